@@ -1,0 +1,131 @@
+"""Choose the parts of a message that a reader would see, and put them together as a `Mail`."""
+
+import re
+from collections.abc import Iterator
+
+from ..limits import PastLimit
+from ..mail import Address, Mail, Picture
+from ..sources import IMAGE_MAGIC
+from .content import Content
+from .decoding import to_text
+from .headers import address, unfold, words
+from .links import links_in
+from .markup import read_html, strip_markup
+from .mime import Part, read_tree
+from .pictures import read_pictures
+from .squeeze import squeeze
+
+PLAIN_BYTES = 256 << 10
+"""How much of a message's text parts `parse_plainly` reads."""
+
+_SNIFF_BYTES = 2048
+_HTML_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|!--|html|head|body|script|meta|svg)", re.I)
+_HTML_NAMES = (".htm", ".html", ".shtml", ".xhtml", ".svg")
+_PROGRAM_NAME = re.compile(r"\.(?:exe|scr|pif|com|bat|cmd|vbs|vbe|jse|wsf|hta|lnk|iso|img|msi|cab|ace|arj|docm|xlsm)$")
+_NOT_PROSE = re.compile(r"calendar|card|rfc822-headers|csv|css|xml|json|rtf|script")
+_ADDRESS_DOMAIN = re.compile(r"@([a-z0-9-]{1,63}(?:\.[a-z0-9-]{1,63}){1,4})", re.I)
+
+
+def parse(raw: bytes) -> Mail:
+    """Read any bytes as a message. It never raises; past a limit, `Mail.limit` names it."""
+    try:
+        root = read_tree(raw)
+    except PastLimit as past:
+        return Mail(limit=past.limit)
+    content = _read(root)
+    pictures = read_pictures(content) if content.images else []
+    if content.pdfs:
+        from .pdf import read_pdfs  # PDFium takes as long to load as a hundred messages take to read.
+
+        pictures += read_pdfs(content)
+    return _assemble(root, content, pictures)
+
+
+def parse_plainly(raw: bytes) -> Mail:
+    """Headers and bounded text alone, with no HTML, picture or PDF library: for a message that `parse` choked on."""
+    try:
+        root = read_tree(raw)
+    except PastLimit as past:
+        return Mail(limit=past.limit)
+    content = Content(marks={"PLAIN_SCAN"})
+    parts = [part for part in _leaves(root) if part.type in ("text/html", "text/plain")]
+    for part in sorted(parts, key=lambda part: part.type):
+        text = to_text(part.data(PLAIN_BYTES // len(parts)), part.charset)
+        content.add(strip_markup(text) if part.type == "text/html" else _read_plain(text))
+    return _assemble(root, content, [])
+
+
+def _assemble(root: Part, content: Content, pictures: list[Picture]) -> Mail:
+    def mailbox(name: bytes) -> Address | None:
+        value = root.header(name)
+        return address(value) if value else None
+
+    texts = list(filter(None, content.texts))
+    body = texts[0] if len(texts) == 1 else squeeze(" ".join(texts))
+    return Mail(
+        subject=squeeze(words(root.header(b"subject"))),
+        body=body,
+        sender=mailbox(b"from"),
+        reply_to=mailbox(b"reply-to"),
+        recipient=mailbox(b"to"),
+        authentication=tuple(
+            unfold(value).decode("latin-1") for name, value in root.headers if name == b"authentication-results"
+        ),
+        links=tuple(content.links),
+        mailto=tuple(dict.fromkeys(filter(None, content.mailto + [d.lower() for d in _ADDRESS_DOMAIN.findall(body)]))),
+        image_hosts=tuple(dict.fromkeys(content.image_hosts)),
+        pictures=tuple(pictures),
+        marks=frozenset(content.marks),
+    )
+
+
+def _leaves(part: Part) -> Iterator[Part]:
+    if not part.children:
+        yield part
+    for child in part.children:
+        yield from _leaves(child)
+
+
+def _read(part: Part) -> Content:
+    if not part.children:
+        return _read_leaf(part)
+    content, children = Content(), part.children
+    if part.type == "message/rfc822":
+        content.texts.append(squeeze(words(children[0].header(b"subject"))))
+    if part.type == "multipart/alternative":
+        # Clients show the last version that they can (RFC 2046 5.1.4), and stray attachments beside it.
+        versions = [child for child in children if child.children or child.type.startswith("text/")]
+        children = [child for child in children if not (child.children or child.type.startswith("text/"))]
+        versions.sort(key=lambda version: any(leaf.type == "text/html" for leaf in _leaves(version)))
+        while versions and not content.shows_something():
+            content = _read(versions.pop())
+    for child in children:
+        content.add(_read(child))
+    if not content.shows_something() and all(leaf.type.startswith("text/") for leaf in _leaves(part)):
+        for margin in part.margins:
+            content.add(_read_leaf(margin))
+    return content
+
+
+def _read_leaf(part: Part) -> Content:
+    """Go by what the part is, whatever it claims to be."""
+    name, start = part.filename.lower().rstrip(". "), part.data(_SNIFF_BYTES)
+    if IMAGE_MAGIC.match(start) or (part.type.startswith("image/") and not start):
+        return Content(images=[(part.filename or part.type, part.data())])
+    if b"%PDF-" in start and (start.startswith(b"%PDF-") or not part.type.startswith("text/")):
+        return Content(pdfs=[(part.filename or "PDF", part.data())])
+    if "html" in part.type or name.endswith(_HTML_NAMES) or _HTML_START.match(start):
+        content = read_html(to_text(part.data(), part.charset, html=True))
+        if name:
+            content.marks.add("HTML_ATTACHMENT")
+        return content
+    if _PROGRAM_NAME.search(name):
+        return Content(marks={"PROGRAM_ATTACHMENT"})
+    if part.type.startswith("text/") and not _NOT_PROSE.search(part.type):
+        return _read_plain(to_text(part.data(), part.charset))
+    return Content()
+
+
+def _read_plain(text: str) -> Content:
+    text = squeeze(text)
+    return Content(texts=[text], links=links_in(text))

@@ -1,0 +1,149 @@
+"""Remove from an HTML tree what its styles hide from a reader on a desktop screen.
+
+Only the properties that hide things are cascaded. Hiding works both ways for a spammer: harmless text is
+hidden to dilute the pitch, and a pitch is hidden by one rule and shown by another to lose a careless filter.
+"""
+
+import re
+from collections.abc import Iterator
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+
+MAX_RULES = 200
+
+Style = dict[str, str]
+
+_PROPERTIES = r"display|opacity|visibility|overflow(?:-y)?|(?:max-|min-)?height|(?:max-)?width|font(?:-size)?|color"
+_DECLARATION = re.compile(rf"(?:^|;)\s*({_PROPERTIES})\s*:([^;!]*)(!\s*important)?")
+_MAY_HIDE = re.compile(
+    r"display\s*:\s*none|:\s*(?:hidden|collapse|clip)|opacity\s*:\s*[0.]|(?<!-)color\s*:\s*transparent"
+    r"|font(?:-size)?\s*:\s*(?:[01](?![\d.])|0?\.|[01]\.\d+p)"
+)
+_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|<!--|-->", re.S)
+_BRACE = re.compile(r"([^{}]*)([{}]|\Z)")
+_NOT_DESKTOP = re.compile(r"max-(?:device-)?width\s*:\s*\d{1,3}\D|print|dark|keyframes|font-face")
+_NUMBER = re.compile(r"(?<![\w.])(\d{1,9}(?:\.\d{1,9})?|\.\d{1,9})([a-z%]*)")
+_RELATIVE = ("em", "%", "ex", "ch")
+
+
+def remove_hidden(tree: LexborHTMLParser) -> int:
+    """Take hidden elements and text out of the tree. Returns how many characters went."""
+    sheet = _COMMENT.sub("", "\n".join(style.text() for style in tree.tags("style")))
+    tree.strip_tags(["style", "script", "title", "template", "noembed", "datalist"])
+    cascade = _Cascade(tree, sheet if _MAY_HIDE.search(sheet.lower()) else "")
+    hidden = 0
+    for node in cascade.suspects():
+        style = cascade.style(node)
+        if _is_gone(style, node):
+            hidden += len(node.text(strip=True))
+            node.decompose(recursive=False)
+        elif unseen := _unseen(style, frozenset()):
+            hidden += _remove_inheriting(node, unseen, cascade)
+    return hidden
+
+
+class _Cascade:
+    def __init__(self, tree: LexborHTMLParser, sheet: str) -> None:
+        self.tree = tree
+        self.matched: dict[int, list[str]] = {}
+        self.hidden_by_rule: list[LexborNode] = []
+        rules = list(_rules(sheet))
+        hiding = "".join(block for _, block in rules if _MAY_HIDE.search(block))
+        contested = {name for name, _, _ in _DECLARATION.findall(hiding)}
+        rules = [rule for rule in rules if any(name in rule[1] for name in contested)]
+        # With too many rules to follow, none hides anything: the pitch must not be lost.
+        for selector, block in sorted(rules, key=_specificity) if len(rules) <= MAX_RULES else ():
+            try:
+                nodes = tree.css(selector)
+            except SelectolaxError:
+                continue
+            for node in nodes:
+                self.matched.setdefault(node.mem_id, []).append(block)
+            if _MAY_HIDE.search(block):
+                self.hidden_by_rule += nodes
+
+    def suspects(self) -> list[LexborNode]:
+        styled = self.tree.css(
+            '[style*="none" i],[style*="hidden" i],[style*="opacity" i],[style*="font" i],'
+            '[style*="transparent" i],[style*="collapse" i],[style*="clip" i]'
+        )
+        inline = [node for node in styled if _MAY_HIDE.search((node.attrs.get("style") or "").lower())]
+        found = {node.mem_id: node for node in inline + self.tree.css("[hidden]") + self.hidden_by_rule}
+        return [node for node in found.values() if node.tag not in ("html", "body")]
+
+    def style(self, node: LexborNode) -> Style:
+        inline = (node.attrs.get("style") or "").lower()
+        blocks = ";".join([*self.matched.get(node.mem_id, ()), _COMMENT.sub("", inline) if "/*" in inline else inline])
+        declared = sorted(_DECLARATION.findall(blocks), key=lambda declaration: bool(declaration[2]))
+        return {"font-size" if name == "font" else name: value.strip() for name, value, _ in declared}
+
+
+def _rules(sheet: str) -> Iterator[tuple[str, str]]:
+    """Each selector that applies on a desktop screen, with its lower-case declarations."""
+    open_blocks: list[str] = []
+    for text, brace in _BRACE.findall(sheet):
+        if brace == "{":
+            open_blocks.append(text.rpartition(";")[2].strip())
+        elif open_blocks:
+            selectors = open_blocks.pop()
+            if selectors[:1] != "@" and not _NOT_DESKTOP.search(" ".join(open_blocks[-3:]).lower()):
+                block = text.lower() + ";"
+                yield from ((one, block) for one in selectors.split(",") if "::" not in one)
+
+
+def _specificity(rule: tuple[str, str]) -> tuple[int, int, int]:
+    selector = rule[0]
+    return selector.count("#"), sum(map(selector.count, ".[:")), len(re.findall(r"(?:^|[\s>+~])[a-zA-Z]", selector))
+
+
+def _length(value: str) -> tuple[float, str]:
+    """The size in a CSS value, with its unit. A keyword counts as large."""
+    for number, unit in _NUMBER.findall(value):
+        if unit or float(number) < 100:  # A bare 400 in the font shorthand is a weight.
+            return float(number), unit
+    return float("inf"), ""
+
+
+def _is_gone(style: Style, node: LexborNode) -> bool:
+    """Whether the element is hidden in a way that its children cannot undo."""
+    if style.get("display", "none" if "hidden" in node.attrs else "") == "none":
+        return True
+    if "opacity" in style and _length(style["opacity"])[0] < 0.05:
+        return True
+    if style.get("overflow-y", style.get("overflow")) not in ("hidden", "clip") or "min-height" in style:
+        return False
+    sizes = (_length(style[name]) for name in ("height", "max-height", "width", "max-width") if name in style)
+    return any(size == 0 or (size <= 1 and unit == "px") for size, unit in sizes)
+
+
+def _unseen(style: Style, inherited: frozenset[str]) -> frozenset[str]:
+    """Which inheritable properties hide an element's own text."""
+    hiding = dict.fromkeys(inherited, True)
+    if (font := style.get("font-size", "inherit")) != "inherit":
+        size, unit = _length(font)
+        tiny = size == 0 or (size < 2 and unit in ("px", "pt"))
+        hiding["font-size"] = tiny or (unit in _RELATIVE and "font-size" in inherited)
+    for name, values in (("visibility", ("hidden", "collapse")), ("color", ("transparent",))):
+        if style.get(name, "inherit") != "inherit":
+            hiding[name] = style[name] in values
+    return frozenset(name for name, hides in hiding.items() if hides)
+
+
+def _remove_inheriting(root: LexborNode, unseen: frozenset[str], cascade: _Cascade) -> int:
+    """Remove the text under an element, except where a descendant makes itself visible again."""
+    hidden, stack = 0, [(root, unseen)]
+    while stack:
+        parent, inherited = stack.pop()
+        if not parent.text(strip=True):
+            continue
+        for node in list(parent.iter(include_text=True, skip_empty=True)):
+            if node.is_text_node:
+                hidden += len(node.text_content or "")
+                node.decompose(recursive=False)
+            elif node.is_element_node:
+                own = cascade.style(node)
+                if node.tag == "font" and "size" in node.attrs:
+                    own.setdefault("font-size", "medium")
+                if still := _unseen(own, inherited):
+                    stack.append((node, still))
+    return hidden
