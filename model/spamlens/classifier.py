@@ -110,7 +110,9 @@ class Classifier:
         rows = np.tile(evidence, (len(present) + 3, 1))
         rows[np.arange(len(present)), present] = 0
         text = first if first.route is Route.TEXT else self._wordless
-        *without, score, text_alone, wordless = self.scores([view] * (len(present) + 1) + [text, self._wordless], rows).tolist()
+        *without, score, text_alone, wordless = self.scores(
+            [view] * (len(present) + 1) + [text, self._wordless], rows
+        ).tolist()
         effects = {self.manifest.signs[column]: score - other for column, other in zip(present, without, strict=True)}
         if text is first:
             effects["TEXT" if text_alone > wordless else "TEXT_OK"] = text_alone - wordless

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping
 from functools import cache
 
 from confusable_homoglyphs.confusables import confusables_data
@@ -62,6 +63,7 @@ def _in_one_script(text: str) -> tuple[str, int]:
     """Rewrite each word into the one script that can spell it. If both can, the text's main script decides."""
     only_cyrillic = len(_CYRILLIC_LETTER.findall(text.translate(to_latin())))
     only_latin = len(_LATIN_LETTER.findall(text.translate(_TO_CYRILLIC)))
+    scripts: list[tuple[Mapping[int, str | int], re.Pattern[str]]]
     scripts = [(to_latin(), _LATIN_WORD), (_TO_CYRILLIC, _CYRILLIC_WORD)][:: -1 if only_cyrillic > only_latin else 1]
     mixed = 0
 

@@ -122,4 +122,6 @@ class Domains:
                 return True
         if self._imitation.search(f"{name} {name.translate(_DIGITS_AS_LETTERS).replace('rn', 'm')}"):
             return True
-        return len(label) >= 6 and bool(process.extractOne(label, self._long_labels, scorer=OSA.distance, score_cutoff=1))
+        return len(label) >= 6 and bool(
+            process.extractOne(label, self._long_labels, scorer=OSA.distance, score_cutoff=1)
+        )

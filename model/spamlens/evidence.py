@@ -92,14 +92,18 @@ def _name_signs(address: Address, site: Site, domains: Domains) -> Iterator[str]
     words = _LATIN_WORDS.findall(unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode())
     telling = [word for word in words if len(word) >= 3 and word not in domains.common_words]
     label = site.label.replace("-", "")
-    agrees = site.tier is not Tier.FREE_MAIL and len(label) >= 2 and (
-        label in words
-        or (len(label) >= 4 and label in "".join(words))
-        or (len(words) >= 3 and label.startswith("".join(word[0] for word in words)))
-        or any(word in label for word in telling)
+    agrees = (
+        site.tier is not Tier.FREE_MAIL
+        and len(label) >= 2
+        and (
+            label in words
+            or (len(label) >= 4 and label in "".join(words))
+            or (len(words) >= 3 and label.startswith("".join(word[0] for word in words)))
+            or any(word in label for word in telling)
+        )
     )
-    if site.brand in brands:
-        yield "NAME_AGREES" if site.tier is not Tier.FREE_MAIL else "NAME_DIFFERS"
+    if site.brand in brands and site.tier is not Tier.FREE_MAIL:
+        yield "NAME_AGREES"
     elif brands and not (agrees and not site.lookalike):
         yield "NAME_BORROWS_BRAND"
     elif agrees:

@@ -36,7 +36,9 @@ _SEPARATOR = re.compile(rb"From (?!\s*:)")
 _DATED_SEPARATOR = re.compile(rb"From .*\d\d:\d\d")
 _HEADER = re.compile(rb"[!-9;-~]+[ \t]*:")
 _QUOTED_FROM = re.compile(rb">+From ")
-_HOUSEKEEPING = re.compile(r"dovecot.*|courier.*|subscriptions|maildirsize|maildirfolder|Thumbs\.db|desktop\.ini|.*\.msf|\..*")
+_HOUSEKEEPING = re.compile(
+    r"dovecot.*|courier.*|subscriptions|maildirsize|maildirfolder|Thumbs\.db|desktop\.ini|.*\.msf|\..*"
+)
 _BLOCK = 1 << 16
 
 

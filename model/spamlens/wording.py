@@ -46,8 +46,12 @@ def excerpt(subject: bytes, body: bytes, weights: NDArray[np.int8]) -> str:
     """What the encoder reads of the `plain_words` of a message."""
     opening = _cut(body, 0, OPENING_BYTES)
     if len(rest := body[len(opening) :]) > PASSAGE_BYTES:
-        totals = np.cumsum(weights[ngram_slots(rest)], dtype=np.int32)
-        start = int(np.argmax(totals[PASSAGE_BYTES:] - totals[:-PASSAGE_BYTES]))
+        # Two moving sums make a window that slopes at its edges, so the worst words end up in its middle.
+        sums: NDArray[np.integer] = weights[ngram_slots(rest)]
+        for width in (PASSAGE_BYTES * 2 // 3, PASSAGE_BYTES // 3):
+            totals = np.cumsum(sums, dtype=np.int64)
+            sums = totals[width:] - totals[:-width]
+        start = int(sums.argmax())
         body = opening + b" " + _cut(rest, start, PASSAGE_BYTES)
     return (_cut(subject, 0, SUBJECT_BYTES) + b" " + body).decode("utf-8", "ignore").strip()
 

@@ -14,6 +14,7 @@ MAX_VALUE = 4096
 """Bytes read of one header, once its runs of white space are squeezed."""
 
 _NAME = re.compile(rb"([!-9;-~]{1,998})[ \t]*:")
+_LATER_NAME = re.compile(rb"([^\r\n:]{0,997}[^\s:])[ \t]*:")
 _END = re.compile(rb"\n(?![ \t])")
 _BLANK = re.compile(rb"\r?\n")
 _STRAY_LINES = re.compile(rb"(?:[^\r\n][^\n]{0,998}\n){1,20}?(?=content-t[a-z-]+:)", re.I)
@@ -29,11 +30,12 @@ Headers = list[tuple[bytes, bytes]]
 def split_headers(raw: bytes, start: int, end: int, in_part: bool = False) -> tuple[Headers, int]:
     """The headers at `start`, with lower-case names, and where the body begins.
 
-    As in Postfix, the first line that is no header begins the body. Clients skip such lines inside a part.
+    As in Postfix, the first line that is no header begins the body. Clients skip such lines inside a part,
+    and take any line with a colon for a header once the block has begun.
     """
     headers: Headers = []
     while True:
-        if name := _NAME.match(raw, start, end):
+        if name := (_LATER_NAME if headers else _NAME).match(raw, start, end):
             if len(headers) == MAX_HEADERS:
                 raise PastLimit(Limit.HEADERS)
             stop = _END.search(raw, name.end(), end)

@@ -83,7 +83,11 @@ def _is_button(node: LexborNode) -> bool:
     if "background" in (node.attrs.get("style") or ""):
         return True
     cell = node.parent
-    return cell is not None and cell.tag == "td" and ("bgcolor" in cell.attrs or "radius" in (cell.attrs.get("style") or ""))
+    return (
+        cell is not None
+        and cell.tag == "td"
+        and ("bgcolor" in cell.attrs or "radius" in (cell.attrs.get("style") or ""))
+    )
 
 
 def _read_images(tree: LexborHTMLParser, content: Content) -> None:

@@ -19,7 +19,9 @@ PLAIN_BYTES = 256 << 10
 """How much of a message's text parts `parse_plainly` reads."""
 
 _SNIFF_BYTES = 2048
-_HTML_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|!--|html|head|body|script|meta|svg)", re.I)
+_HTML_START = re.compile(
+    rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|!--|html|head|body|script|meta|svg)", re.I
+)
 _HTML_NAMES = (".htm", ".html", ".shtml", ".xhtml", ".svg")
 _PROGRAM_NAME = re.compile(r"\.(?:exe|scr|pif|com|bat|cmd|vbs|vbe|jse|wsf|hta|lnk|iso|img|msi|cab|ace|arj|docm|xlsm)$")
 _NOT_PROSE = re.compile(r"calendar|card|rfc822-headers|csv|css|xml|json|rtf|script")

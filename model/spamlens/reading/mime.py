@@ -110,7 +110,8 @@ class _Walk:
                 continue
             end = max(start, at - (raw[at - 1 : at] == b"\r")) if rest else part.end
             if inside:
-                part.children.append(self.part(raw, start, end, depth + 1, default))
+                part.children.append(child := self.part(raw, start, end, depth + 1, default))
+                child.charset = child.charset or part.charset
             elif len(part.margins) < 2:
                 part.margins.append(Part([], raw, start, end))
             if not rest:

@@ -16,9 +16,10 @@ Style = dict[str, str]
 _PROPERTIES = r"display|opacity|visibility|overflow(?:-y)?|(?:max-|min-)?height|(?:max-)?width|font(?:-size)?|color"
 _DECLARATION = re.compile(rf"(?:^|;)\s*({_PROPERTIES})\s*:([^;!]*)(!\s*important)?")
 _MAY_HIDE = re.compile(
-    r"display\s*:\s*none|:\s*(?:hidden|collapse|clip)|opacity\s*:\s*[0.]|(?<!-)color\s*:\s*transparent"
-    r"|font(?:-size)?\s*:\s*(?:[01](?![\d.])|0?\.|[01]\.\d+p)"
+    r"display\s*:\s*none|(?:visibility|overflow(?:-y)?)\s*:\s*(?:hidden|collapse|clip)|opacity\s*:\s*[0.]"
+    r"|(?<!-)color\s*:\s*transparent|font(?:-size)?\s*:\s*(?:[01](?![\d.a-oq-z])|0[.a-z]|\.|1\.\d+p)"
 )
+_SUSPECT_STYLES = ",".join(f'[style*="{word}" i]' for word in ("none", "vis", "overflow", "opacity", "font", "transp"))
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|<!--|-->", re.S)
 _BRACE = re.compile(r"([^{}]*)([{}]|\Z)")
 _NOT_DESKTOP = re.compile(r"max-(?:device-)?width\s*:\s*\d{1,3}\D|print|dark|keyframes|font-face")
@@ -30,9 +31,9 @@ def remove_hidden(tree: LexborHTMLParser) -> int:
     """Take hidden elements and text out of the tree. Returns how many characters went."""
     sheet = _COMMENT.sub("", "\n".join(style.text() for style in tree.tags("style")))
     tree.strip_tags(["style", "script", "title", "template", "noembed", "datalist"])
-    cascade = _Cascade(tree, sheet if _MAY_HIDE.search(sheet.lower()) else "")
+    cascade = _Cascade(tree, sheet)
     hidden = 0
-    for node in cascade.suspects():
+    for node in cascade.suspects.values():
         style = cascade.style(node)
         if _is_gone(style, node):
             hidden += len(node.text(strip=True))
@@ -44,12 +45,13 @@ def remove_hidden(tree: LexborHTMLParser) -> int:
 
 class _Cascade:
     def __init__(self, tree: LexborHTMLParser, sheet: str) -> None:
-        self.tree = tree
         self.matched: dict[int, list[str]] = {}
-        self.hidden_by_rule: list[LexborNode] = []
-        rules = list(_rules(sheet))
-        hiding = "".join(block for _, block in rules if _MAY_HIDE.search(block))
-        contested = {name for name, _, _ in _DECLARATION.findall(hiding)}
+        styled = [(node, (node.attrs.get("style") or "").lower()) for node in tree.css(_SUSPECT_STYLES)]
+        inline = {style for style in {style for _, style in styled} if _MAY_HIDE.search(style)}
+        suspects = [node for node, style in styled if style in inline] + tree.css("[hidden]")
+        rules = list(_rules(sheet)) if suspects or _MAY_HIDE.search(sheet.lower()) else []
+        hiding = " ".join([*inline, *(block for _, block in rules)])
+        contested = {found.partition(":")[0].strip() for found in _MAY_HIDE.findall(hiding)}
         rules = [rule for rule in rules if any(name in rule[1] for name in contested)]
         # With too many rules to follow, none hides anything: the pitch must not be lost.
         for selector, block in sorted(rules, key=_specificity) if len(rules) <= MAX_RULES else ():
@@ -60,16 +62,8 @@ class _Cascade:
             for node in nodes:
                 self.matched.setdefault(node.mem_id, []).append(block)
             if _MAY_HIDE.search(block):
-                self.hidden_by_rule += nodes
-
-    def suspects(self) -> list[LexborNode]:
-        styled = self.tree.css(
-            '[style*="none" i],[style*="hidden" i],[style*="opacity" i],[style*="font" i],'
-            '[style*="transparent" i],[style*="collapse" i],[style*="clip" i]'
-        )
-        inline = [node for node in styled if _MAY_HIDE.search((node.attrs.get("style") or "").lower())]
-        found = {node.mem_id: node for node in inline + self.tree.css("[hidden]") + self.hidden_by_rule}
-        return [node for node in found.values() if node.tag not in ("html", "body")]
+                suspects += nodes
+        self.suspects = {node.mem_id: node for node in suspects if node.tag not in ("html", "body")}
 
     def style(self, node: LexborNode) -> Style:
         inline = (node.attrs.get("style") or "").lower()

@@ -1,0 +1,40 @@
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import spamlens
+from servers import Daemon
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def classifier():
+    return spamlens.Classifier()
+
+
+@pytest.fixture
+def short_folder():
+    """A folder whose path is short enough for a socket, and which other users can enter."""
+    folder = Path(tempfile.mkdtemp(prefix="spamlens-", dir="/tmp"))
+    folder.chmod(0o755)
+    yield folder
+    shutil.rmtree(folder)
+
+
+@pytest.fixture
+def start(short_folder):
+    """Starts daemons, and stops them after the test."""
+    daemons = []
+
+    def start(*arguments, **settings):
+        daemons.append(Daemon(short_folder, *arguments, **settings))
+        return daemons[-1]
+
+    yield start
+    for daemon in daemons:
+        daemon.stop()
