@@ -1,0 +1,47 @@
+# Settings of spamlens. Every one is optional, and is shown here with its default.
+#
+# Root and the service user read /etc/spamlens/spamlens.yaml, others ~/.config/spamlens/spamlens.yaml, unless
+# --config names a file. Options on the command line win. A relative `model` or `state_dir` starts from this
+# file's folder. `systemctl reload spamlens` applies all but the socket settings.
+
+# Where the mail server connects: unix:PATH or inet:PORT@HOST. The milter protocol has no login, so inet:PORT
+# listens on loopback alone. By default it is /var/spool/postfix/spamlens/spamlens.sock, which a chrooted Postfix
+# can reach; /run/spamlens/spamlens.sock without Postfix; and in the state folder for ordinary users.
+# Example: inet:7357@127.0.0.1
+#socket:
+
+# The group that may use a Unix socket. By default it is postfix, or else smmsp.
+#socket_group:
+
+# Where spamlens keeps what it stores. For ordinary users the default is ~/.local/state/spamlens.
+#state_dir: /var/lib/spamlens
+
+# A model folder that `spamlens train` wrote, in place of the shipped model.
+#model:
+
+# Scoring processes. By default there is one for each core.
+#workers: 2
+
+# Spam, which starts at a score of 5, is tagged and delivered. From this score on it is refused with 550 5.7.1
+# instead, unless postmaster is a recipient. Read the scores in your log before you choose. Example: 10
+#reject_score:
+
+# Clients whose mail is not scored, as with mail sent after a SASL login. Loopback is not trusted unless you list
+# it, because fetchmail and relays deliver strangers' mail from there. Example: [192.0.2.0/24, "2001:db8::/32"]
+#trusted_networks: []
+
+# The names under which your OpenDKIM and OpenDMARC write Authentication-Results. Others' headers never count.
+# The verifiers must write a header on every message; see docs/scoring.md. Example: [mx.example.org]
+#authserv_ids: []
+
+# Seconds for one scan. After that the worker is killed, and the message is scored from headers and plain text,
+# for which it has as long again. Sendmail waits 10 seconds in all unless its R timeout is raised.
+#deadline_seconds: 3
+
+# What becomes of a message that cannot be scored at all: accept (with tests=UNSCANNED) or tempfail (451).
+#on_failure: accept
+
+# Messages that may wait for a worker, and the mebibytes of mail that may be held in memory. Beyond either,
+# senders get 451 and try again later.
+#max_waiting: 200
+#max_buffered_mib: 512

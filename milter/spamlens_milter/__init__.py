@@ -1,0 +1,1 @@
+"""Act on verdicts: the milter daemon, its policy and the command line."""

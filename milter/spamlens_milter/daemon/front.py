@@ -1,0 +1,81 @@
+"""The front process: libmilter in a thread, and the supervisor's commands in the main one."""
+
+import os
+import threading
+import time
+from collections.abc import Callable
+from multiprocessing.connection import Connection
+
+import milter
+
+from spamlens.errors import SpamlensError
+
+from .. import places
+from ..config import Config
+from ..log import configure_log, log
+from ..sockets import InetSocket, UnixSocket, parse_socket
+from . import listener
+from .service import Service
+from .supervisor import READY, RELOAD, STOP
+
+DRAIN_SECONDS = 30
+"""How long a stop waits for messages that have begun. The MTA defers any that it cuts off."""
+
+
+def run(supervisor: Connection, load: Callable[[], Config]) -> None:
+    """Serve until told to stop. `load` reads the settings anew."""
+    configure_log()
+    config = load()
+    address = parse_socket(config.socket or f"unix:{places.default_socket(config.state_dir)}")
+    if not config.socket and not places.is_service():
+        config.state_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
+    listener.claim(address)
+    service = Service(config)
+    listener.listen(address, config.socket_group, service)
+    threading.Thread(target=_serve, daemon=True).start()
+    log.info("ready", socket=str(address), workers=config.workers, model=service.pool.model)
+    print(_postfix_lines(address), flush=True)
+    supervisor.send_bytes(READY)
+
+    while (command := supervisor.recv_bytes()) != STOP:
+        if command == RELOAD:
+            _reload(service, load)
+    service.drain(DRAIN_SECONDS)
+    time.sleep(0.1)  # libmilter writes the last verdict after its callback has returned.
+    if isinstance(address, UnixSocket):
+        address.path.unlink(missing_ok=True)
+    service.pool.close()
+    log.info("stopped")
+
+
+def _serve() -> None:
+    try:
+        milter.main()
+    finally:  # Someone signalled this process, or libmilter gave up. Either way nothing is listening.
+        log.error("libmilter_stopped")
+        os._exit(1)
+
+
+def _reload(service: Service, load: Callable[[], Config]) -> None:
+    old = service.config
+    try:
+        service.reload(load())
+    except (SpamlensError, OSError) as error:
+        log.error("reload_refused", cause=str(error))
+        return
+    if (service.config.socket, service.config.socket_group) != (old.socket, old.socket_group):
+        log.warning("socket_unchanged", remedy="restart to use the new socket settings")
+    log.info("reloaded", workers=service.config.workers, model=service.pool.model)
+
+
+def _postfix_lines(address: UnixSocket | InetSocket) -> str:
+    lines = [
+        "To filter mail, add this to Postfix's main.cf (after any milters that you have) and run `postfix reload`:",
+        "",
+        f"    smtpd_milters = {address.for_postfix()}",
+        "    milter_default_action = tempfail",
+        "",
+    ]
+    if isinstance(address, UnixSocket) and not address.path.is_relative_to(places.POSTFIX_QUEUE):
+        lines += [f"A chrooted Postfix reaches only an inet socket, or one under {places.POSTFIX_QUEUE}.", ""]
+    return "\n".join(lines)

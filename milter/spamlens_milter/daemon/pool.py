@@ -1,0 +1,161 @@
+"""The worker processes, seen from the front: each is lent to one message, and replaced if it fails or overruns."""
+
+import json
+import os
+import queue
+import socket
+import struct
+import subprocess
+import sys
+import threading
+import time
+from typing import Any
+
+from spamlens.errors import SpamlensError
+from spamlens.verdict import Route, Verdict
+
+from ..config import Config
+from ..log import log
+from .worker import FULL, PLAIN
+
+START_SECONDS = 60
+WAIT_SECONDS = 20
+"""How long a message waits for a free worker before it is deferred."""
+
+_MAX_ANSWER = 1 << 16
+_LENGTH = struct.Struct("!i")  # The framing of multiprocessing.connection, which the worker uses.
+
+
+class Overloaded(Exception):
+    """No worker came free in time."""
+
+
+class WorkerFailed(Exception):
+    """The worker died, overran or talked nonsense, and cannot be used again."""
+
+
+class Worker:
+    def __init__(self, config: Config) -> None:
+        self.channel, theirs = socket.socketpair()
+        environment = {k: v for k, v in os.environ.items() if k.startswith(("PYTHON", "LD_", "LANG", "LC_"))}
+        with theirs:
+            self.process = subprocess.Popen(
+                [sys.executable, "-m", "spamlens_milter.daemon.worker", str(theirs.fileno())],
+                pass_fds=[theirs.fileno()],
+                stdin=subprocess.DEVNULL,
+                cwd="/",
+                env=environment | {"OPENBLAS_NUM_THREADS": "1"},
+            )
+        model = str(config.model.absolute()) if config.model else None
+        self._send(b"", json.dumps({"model": model, "authserv_ids": config.authserv_ids}).encode(), START_SECONDS)
+
+    def await_model(self) -> str:
+        try:
+            answer = self._receive(START_SECONDS)
+        except WorkerFailed as failure:
+            answer = {"error": f"A worker could not start ({failure}). The lines above may say why."}
+        if "error" in answer:
+            self.stop()
+            raise SpamlensError(answer["error"])
+        return str(answer["model"])
+
+    def scan(self, mode: bytes, raw: bytes, seconds: float) -> Verdict:
+        self._send(mode, raw, seconds)
+        answer = self._receive(seconds)
+        try:
+            answer.update(route=Route(answer["route"]), reasons=tuple(answer["reasons"]))
+            return Verdict(**answer)
+        except (KeyError, TypeError, ValueError) as error:
+            raise WorkerFailed(answer.get("error", "bad answer")) from error
+
+    def stop(self) -> None:
+        self.process.kill()
+        self.process.wait()
+        self.channel.close()
+
+    def _send(self, mode: bytes, data: bytes, seconds: float) -> None:
+        try:
+            self.channel.settimeout(seconds)
+            self.channel.sendall(_LENGTH.pack(len(mode) + len(data)) + mode + data)
+        except OSError as error:
+            raise WorkerFailed("deadline" if isinstance(error, TimeoutError) else "died") from error
+
+    def _receive(self, seconds: float) -> dict[str, Any]:
+        data, deadline = b"", time.monotonic() + seconds
+        try:
+            while len(data) < 4 or len(data) < 4 + min(_LENGTH.unpack_from(data)[0], _MAX_ANSWER):
+                self.channel.settimeout(max(deadline - time.monotonic(), 1e-3))
+                if not (more := self.channel.recv(_MAX_ANSWER)):
+                    raise WorkerFailed("died")
+                data += more
+            return dict(json.loads(data[4:]))
+        except (OSError, ValueError, TypeError) as error:
+            raise WorkerFailed("deadline" if isinstance(error, TimeoutError) else "died") from error
+
+
+class Pool:
+    """`config.workers` workers with one model. Making it raises SpamlensError if the model cannot be used."""
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
+        self.closed = threading.Event()
+        workers = [Worker(config) for _ in range(config.workers)]
+        try:
+            for worker in workers:
+                self.model = worker.await_model()
+                self.idle.put(worker)
+        except SpamlensError:
+            for worker in workers:
+                worker.stop()
+            raise
+
+    def scan(self, raw: bytes) -> Verdict | None:
+        """The full verdict, or else one from headers and plain text, or else none. Raises Overloaded."""
+        for mode in (FULL, PLAIN):
+            worker = self._borrow()
+            try:
+                verdict = worker.scan(mode, raw, self.config.deadline_seconds)
+            except WorkerFailed as failure:
+                log.warning("worker_failed", cause=str(failure), scan="full" if mode == FULL else "plain")
+                self._replace(worker)
+            else:
+                self.idle.put(worker)
+                return verdict
+        return None
+
+    def close(self) -> None:
+        """Stop the workers. No scan may be running."""
+        self.closed.set()
+        while not self.idle.empty():
+            self.idle.get().stop()
+
+    def _borrow(self) -> Worker:
+        deadline = time.monotonic() + WAIT_SECONDS
+        while True:
+            try:
+                worker = self.idle.get(timeout=max(deadline - time.monotonic(), 0))
+            except queue.Empty:
+                raise Overloaded from None
+            if worker.process.poll() is None:
+                return worker
+            log.warning("worker_failed", cause="died while idle")
+            self._replace(worker)
+
+    def _replace(self, worker: Worker) -> None:
+        def restart() -> None:
+            worker.stop()
+            while not self.closed.is_set():
+                try:
+                    fresh = Worker(self.config)
+                    fresh.await_model()
+                except (SpamlensError, WorkerFailed, OSError) as error:
+                    log.error("worker_not_replaced", cause=str(error))
+                    self.closed.wait(5)
+                else:
+                    self.idle.put(fresh)
+                    if self.closed.is_set():
+                        self.close()
+                    return
+
+        threading.Thread(target=restart, daemon=True).start()

@@ -1,0 +1,29 @@
+"""Show things to a person: progress on standard error, and mail's text made harmless."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def printable(text: str) -> str:
+    """The text with escapes in place of anything that a terminal would obey."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def progress(
+    items: Iterable[T], what: str, total: int | None = None, done: int = 0, quiet: bool = False
+) -> Iterator[T]:
+    """The items, with a progress bar that appears after a second."""
+    from tqdm import tqdm
+
+    interval = 0.2 if sys.stderr.isatty() else 30
+    yield from tqdm(items, what, total, initial=done, delay=1, mininterval=interval, maxinterval=60, disable=quiet)
+
+
+def complain(error: Exception) -> None:
+    for line in str(error).split("\n"):
+        print(f"spamlens: {printable(line)}", file=sys.stderr)

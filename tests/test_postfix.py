@@ -1,0 +1,113 @@
+"""End to end: smtplib, a real chrooted Postfix with the milter, and the mailbox behind it."""
+
+import email
+import smtplib
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from samples import GTUBE, HAM, SPAM, photo, pill_advert, with_pictures
+from servers import Mailbox, Postfix, crlf
+
+
+@pytest.fixture(scope="module")
+def mailbox():
+    mailbox = Mailbox()
+    yield mailbox
+    mailbox.controller.stop()
+
+
+@pytest.fixture(scope="module")
+def postfix(mailbox):
+    folder = Path(tempfile.mkdtemp(prefix="spamlens-postfix-", dir="/tmp"))
+    folder.chmod(0o755)
+    postfix = Postfix(folder, mailbox)
+    yield postfix
+    postfix.stop()
+
+
+@pytest.fixture
+def filtering(start, postfix, mailbox):
+    def filtering(**settings):
+        daemon = start(postfix.milter, **settings)
+        postfix.admit()
+        return daemon
+
+    yield filtering
+    assert mailbox.received.empty()
+
+
+def headers(raw):
+    return email.message_from_bytes(raw)
+
+
+def test_ham_arrives_unchanged_under_our_headers(filtering, postfix, mailbox):
+    daemon = filtering()
+    sent = crlf(
+        b"X-Folded:  one\n\ttwo\n"
+        + HAM
+        + b".\n..dots\ntrailing space \n\xe4\xf6\xfc\n"
+        + b"a line of the report\n" * 9000
+    )
+    postfix.send(sent)
+    received = mailbox.next()
+    assert received.endswith(sent)
+    assert headers(received).keys()[:3] == ["X-Spam-Status", "X-Spam-Level", "Received"]
+    assert received.startswith(b"X-Spam-Status: No, score=")
+    queue_id = headers(received)["Received"].split(" id ")[1].split()[0]
+    assert f"queue_id={queue_id} client=127.0.0.1 sender=sender@example.net action=accept" in daemon.log
+
+
+def test_spam_is_tagged_and_forged_headers_are_gone(filtering, postfix, mailbox):
+    daemon = filtering()
+    postfix.send(
+        b"X-Spam-Status: No, forged\nX-SPAM: forged\nx-spam-status: forged\nX-Spam-Flag : forged\n" * 20 + SPAM
+    )
+    received = mailbox.next()
+    assert b"forged" not in received and received.endswith(crlf(SPAM))
+    assert headers(received).keys()[:4] == ["X-Spam", "X-Spam-Flag", "X-Spam-Status", "X-Spam-Level"]
+    assert (headers(received)["X-Spam"], headers(received)["X-Spam-Flag"]) == ("Yes", "YES")
+    assert not daemon.state.exists() or not any(daemon.state.iterdir())
+
+
+def test_spam_is_refused_once_rejecting_is_on_except_for_postmaster(filtering, postfix, mailbox):
+    filtering(reject_score=6)
+    with pytest.raises(smtplib.SMTPDataError) as refusal:
+        postfix.send(SPAM)
+    assert (refusal.value.smtp_code, refusal.value.smtp_error) == (550, b"5.7.1 Message refused as spam")
+    postfix.send(SPAM, to="postmaster@example.org")
+    assert headers(mailbox.next())["X-Spam-Flag"] == "YES"
+
+
+def test_messages_on_one_connection_do_not_mix(filtering, postfix, mailbox, classifier):
+    filtering(reject_score=6)
+    with postfix.connect() as smtp:
+        smtp.sendmail("a@example.net", "postmaster@example.org", crlf(SPAM))
+        assert headers(mailbox.next())["X-Spam"] == "Yes"
+        smtp.mail("b@example.net")
+        smtp.rcpt("postmaster@example.org")
+        smtp.rset()
+        for refused in (SPAM, GTUBE):
+            with pytest.raises(smtplib.SMTPDataError, match="550"):
+                smtp.sendmail("c@example.net", "kim@example.org", crlf(refused))
+        smtp.sendmail("d@example.net", "kim@example.org", crlf(HAM))
+    assert headers(mailbox.next())["X-Spam-Status"].startswith(f"No, score={classifier.classify(HAM).score:.2f} ")
+
+
+def test_all_three_routes(filtering, postfix, mailbox):
+    filtering()
+    for raw, word, route in [
+        (HAM, "No", "TEXT"),
+        (with_pictures("", photo()), "No", "IMAGE"),
+        (with_pictures("", pill_advert()), "Yes", "IMAGE"),
+        (with_pictures("A picture from our walk on Sunday.", photo()), "No", "MULTIMODAL"),
+    ]:
+        postfix.send(raw)
+        status = headers(mailbox.next())["X-Spam-Status"]
+        assert status.startswith(word) and f"route={route} " in status
+
+
+def test_with_the_daemon_down_postfix_defers(postfix):
+    with pytest.raises(smtplib.SMTPSenderRefused, match="451"):
+        postfix.send(HAM)
