@@ -1,0 +1,1 @@
+"""Turn labelled mail into training batches."""

@@ -1,0 +1,201 @@
+# Brands that phishing borrows, model-written. Each line is: names, separated by commas | the brand's own domains.
+# A listed domain is well known. A known domain whose label is one of the names (amazon.de) belongs to the brand too.
+- amazon, prime video, amazon prime, アマゾン, 亚马逊 | amazon.com amazon.de amazon.co.uk amazon.co.jp amazon.fr amazon.in amazon.com.br amazon.es amazon.it amazon.ca amazon.nl primevideo.com audible.com aws.com amzn.to amzn.com a.co media-amazon.com
+- apple, icloud, itunes, apple id, アップル | apple.com icloud.com mzstatic.com
+- microsoft, outlook, office 365, office365, onedrive, sharepoint, xbox, hotmail | microsoft.com office.com office365.com microsoftonline.com sharepointonline.com xbox.com azure.com aka.ms skype.com live.com outlook.com
+- google, gmail, youtube | google.com youtube.com youtu.be gmail.com gstatic.com android.com
+- facebook, meta, instagram, whatsapp | facebook.com facebookmail.com meta.com metamail.com instagram.com whatsapp.com fb.com threads.net
+- linkedin | linkedin.com licdn.com
+- twitter | twitter.com x.com
+- tiktok | tiktok.com
+- telegram | telegram.org
+- yahoo | yahoo.com yahoo.co.jp yahoo-inc.com yahooinc.com
+- netflix | netflix.com
+- spotify | spotify.com spotifymail.com
+- disney, disneyplus, hulu | disney.com disneyplus.com hulu.com hulumail.com
+- paramount | paramountplus.com paramount.com
+- siriusxm | siriusxm.com
+- steam | steampowered.com steamcommunity.com
+- nintendo, 任天堂 | nintendo.com nintendo.net
+- playstation | playstation.com sony.com
+- adobe | adobe.com adobesign.com
+- docusign | docusign.com docusign.net
+- dropbox | dropbox.com dropboxmail.com
+- wetransfer | wetransfer.com
+- zoom | zoom.us zoom.com
+- github | github.com
+- openai, chatgpt | openai.com chatgpt.com
+- norton, lifelock | norton.com nortonlifelock.com lifelock.com
+- mcafee | mcafee.com
+- avast | avast.com
+- totalav | totalav.com
+- cpanel | cpanel.net cpanel.com
+- godaddy | godaddy.com
+- ionos | ionos.com ionos.de
+- strato | strato.de
+- ovh, ovhcloud | ovh.com ovhcloud.com ovh.net
+- aruba | aruba.it
+- intuit, quickbooks, turbotax | intuit.com
+- paypal, venmo | paypal.com paypal.de paypal.co.uk venmo.com paypalobjects.com paypal-communication.com
+- stripe | stripe.com
+- zelle | zellepay.com zelle.com
+- cash app, cashapp | cash.app square.com squareup.com
+- klarna | klarna.com klarna.de
+- revolut | revolut.com
+- n26 | n26.com
+- western union | westernunion.com
+- moneygram | moneygram.com
+- visa | visa.com
+- mastercard | mastercard.com
+- american express, amex | americanexpress.com aexp.com
+- chase | chase.com jpmorgan.com jpmchase.com
+- bank of america | bankofamerica.com bofa.com
+- wells fargo | wellsfargo.com
+- citibank, citi | citi.com citibank.com
+- capital one | capitalone.com
+- usaa | usaa.com
+- navy federal | navyfederal.org
+- schwab | schwab.com
+- fidelity | fidelity.com
+- robinhood | robinhood.com
+- hsbc | hsbc.com hsbc.co.uk
+- barclays | barclays.co.uk barclays.com barclaycard.co.uk
+- lloyds | lloydsbank.com lloydsbank.co.uk
+- natwest | natwest.com
+- santander | santander.com santander.co.uk santander.com.br bancosantander.es
+- commbank | commbank.com.au cba.com.au
+- interac | interac.ca
+- dbs | dbs.com dbs.com.sg
+- sparkasse | sparkasse.de
+- volksbank, raiffeisen | vr.de volksbank.de raiffeisen.at raiffeisen.ch
+- commerzbank, comdirect | commerzbank.de commerzbank.com comdirect.de
+- deutsche bank, postbank | deutsche-bank.de db.com postbank.de
+- dkb | dkb.de
+- ing | ing.com ing.de ing.nl
+- targobank | targobank.de
+- rabobank | rabobank.nl
+- abn amro | abnamro.nl abnamro.com
+- international card services | icscards.nl
+- bunq | bunq.com
+- crédit agricole, credit agricole | credit-agricole.fr
+- société générale, societe generale | societegenerale.fr sg.fr socgen.com
+- bnp paribas | bnpparibas.com bnpparibas.net bnpparibas.fr
+- banque postale | labanquepostale.fr
+- bbva | bbva.com bbva.es bbva.mx
+- caixabank | caixabank.es caixabank.com
+- intesa sanpaolo | intesasanpaolo.com
+- unicredit | unicredit.it unicredit.eu
+- bradesco | bradesco.com.br
+- itaú, itau | itau.com.br itau-unibanco.com.br
+- banco do brasil | bb.com.br
+- caixa | caixa.gov.br cgd.pt
+- nubank | nubank.com.br
+- livelo | livelo.com.br
+- serasa | serasa.com.br
+- mercado livre, mercado libre, mercado pago, mercadolivre, mercadopago | mercadolivre.com.br mercadolivre.com mercadolibre.com mercadopago.com mercadopago.com.br
+- sberbank, сбербанк, сбер | sberbank.ru sber.ru
+- tinkoff, тинькофф, т банк | tinkoff.ru tbank.ru
+- втб | vtb.ru
+- госуслуги, gosuslugi | gosuslugi.ru
+- ozon, озон | ozon.ru
+- wildberries | wildberries.ru
+- sbi, state bank of india | sbi.co.in sbicard.com sbisec.co.jp
+- hdfc | hdfcbank.com hdfcbank.net
+- icici | icicibank.com
+- paytm | paytm.com
+- flipkart | flipkart.com
+- rakuten, 楽天 | rakuten.com rakuten.co.jp rakuten-card.co.jp rakuten-bank.co.jp rakuten-sec.co.jp
+- smbc, 三井住友 | smbc.co.jp vpass.ne.jp smbc-card.com
+- mufg, 三菱ufj | mufg.jp
+- mizuho, みずほ | mizuhobank.co.jp
+- jcb | jcb.co.jp
+- aeon, イオン | aeon.co.jp aeon.com
+- mercari, メルカリ | mercari.com mercari.jp
+- paypay | paypay.ne.jp paypay-card.co.jp paypay-corp.co.jp
+- えきねっと | eki-net.com
+- ヤマト運輸, kuronekoyamato | kuronekoyamato.co.jp
+- 佐川急便, sagawa | sagawa-exp.co.jp
+- 日本郵便, ゆうちょ | japanpost.jp
+- 東京電力, tepco | tepco.co.jp
+- 国税庁 | nta.go.jp
+- alipay, 支付宝 | alipay.com
+- taobao, 淘宝, 天猫, alibaba, aliexpress | taobao.com tmall.com alibaba.com aliexpress.com
+- 京东 | jd.com
+- 工商银行, icbc | icbc.com.cn
+- 招商银行 | cmbchina.com
+- 顺丰, sf express | sf-express.com
+- coinbase | coinbase.com
+- binance | binance.com
+- kraken | kraken.com
+- metamask | metamask.io
+- ledger | ledger.com
+- trezor | trezor.io
+- trust wallet, trustwallet | trustwallet.com
+- opensea | opensea.io
+- ripple | ripple.com
+- exodus | exodus.com
+- bitvavo | bitvavo.com
+- dhl | dhl.com dhl.de dhlecommerce.nl dhlparcel.nl deutschepost.de
+- fedex | fedex.com
+- ups | ups.com
+- usps | usps.com usps.gov
+- dpd | dpd.com dpd.de dpd.co.uk
+- gls | gls-group.com gls-group.eu
+- evri, hermes | evri.com myhermes.de hermesworld.com
+- royal mail | royalmail.com
+- canada post | canadapost.ca canadapost-postescanada.ca
+- australia post, auspost | auspost.com.au
+- singpost, singapore post | singpost.com
+- postnl | postnl.nl
+- bpost | bpost.be
+- la poste, colissimo, chronopost | laposte.fr colissimo.fr chronopost.fr laposte.info
+- mondial relay | mondialrelay.fr
+- correos | correos.es correos.com
+- correios | correios.com.br
+- poste italiane | poste.it posteitaliane.it
+- inpost | inpost.pl
+- ebay | ebay.com ebay.de ebay.co.uk
+- walmart, sams club, sam s club | walmart.com samsclub.com
+- costco | costco.com
+- best buy, geek squad, geeksquad | bestbuy.com geeksquad.com
+- home depot | homedepot.com
+- lowes, lowe s | lowes.com
+- kohls, kohl s | kohls.com
+- cvs | cvs.com
+- walgreens | walgreens.com
+- ace hardware | acehardware.com
+- harbor freight | harborfreight.com
+- temu | temu.com temuemail.com
+- shein | shein.com sheinemail.com
+- ikea | ikea.com
+- lidl | lidl.com lidl.de
+- aldi | aldi.com aldi-sued.de aldi-nord.de
+- edeka | edeka.de
+- rewe | rewe.de
+- rossmann | rossmann.de
+- mediamarkt, media markt | mediamarkt.de
+- decathlon | decathlon.com decathlon.fr
+- carrefour | carrefour.fr carrefour.com
+- leroy merlin | leroymerlin.fr
+- tesco | tesco.com
+- allegro | allegro.pl
+- adac | adac.de
+- booking | booking.com
+- airbnb | airbnb.com
+- marriott | marriott.com email-marriott.com
+- uber | uber.com
+- sncf | sncf.com sncf-connect.com sncf.fr
+- at t | att.com att-mail.com
+- verizon | verizon.com verizonwireless.com
+- xfinity, comcast | xfinity.com comcast.com
+- t mobile, telekom | t-mobile.com telekom.de
+- vodafone | vodafone.com vodafone.de
+- kpn | kpn.com
+- irs | irs.gov
+- hmrc | hmrc.gov.uk
+- ameli, assurance maladie | ameli.fr assurance-maladie.fr
+- antai | antai.gouv.fr
+- digid, mijnoverheid, belastingdienst | digid.nl overheid.nl belastingdienst.nl
+- elster | elster.de
+- receita federal | receita.fazenda.gov.br rfb.gov.br
+- agencia tributaria | agenciatributaria.es agenciatributaria.gob.es

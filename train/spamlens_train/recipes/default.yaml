@@ -1,0 +1,55 @@
+# The recipe of the shipped model. Keys that are left out have the defaults in spamlens_train/recipe.py.
+name: spamlens
+seed: 1
+width: 128
+
+text:
+  teacher: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+  layers: 2
+
+image:
+  model: mobilenetv3_small_100.lamb_in1k
+
+training:
+  steps: 3000
+
+decision:
+  cost_ratio: 9
+
+data:
+  written: 34
+  # The public sets of the model card. A set of your own needs no entry.
+  # Within a language or a format, both labels weigh about the same, so that neither is a sign of spam.
+  sets:
+    spamassassin: {ham: 9, spam: 8, old: true}
+    enron-raw: {ham: 2, spam: 5, old: true, genre: person}
+    enron: {ham: 4, spam: 4, old: true, genre: person}
+    lingspam: {ham: 1.5, spam: 1, old: true, genre: person}
+    phishing-2005: {spam: 1.5, old: true, genre: phishing}
+    sms: {ham: 1.5, spam: 1.5, genre: person}
+    sms-translated: {ham: 4, spam: 4, genre: person}
+    chinese: {ham: 6, spam: 6, genre: person}
+    persian: {ham: 2, spam: 2, genre: person}
+    russian: {ham: 1.5, spam: 1.5, genre: person}
+    modern-spam: {spam: 6}
+    phishing-text: {spam: 5, genre: phishing}
+    lists: {ham: 4, genre: person}
+    letters: {ham: 4, genre: person}
+    bounces: {ham: 2, genre: person}
+    newsletters: {ham: 6, genre: firm}
+    templates: {ham: 5, genre: notice}
+    # Pictures are weighed among themselves.
+    ish: {ham: 2, spam: 4}
+    dredze: {ham: 6, spam: 6}
+    dredze-archive: {spam: 2}
+    logos: {ham: 1.5}
+    screenshots: {ham: 2}
+    receipts: {ham: 1}
+    charts: {ham: 1.5}
+    memes: {ham: 1}
+    banners: {ham: 4}
+    qr: {ham: 0.3}
+    # Not used: the first two are ordinary photographs to the eye, and the last is for non-commercial use only.
+    challenge1: {}
+    challenge2: {}
+    phishing-pot: {}
