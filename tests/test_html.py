@@ -86,6 +86,7 @@ def test_markup_in_front_does_not_use_up_the_text(front):
         ('<a href="https://evil.top" style="background:red">Pay</a>', Link("evil.top", 2)),
         ('<a href="https://evil.top">https://bank.com/login</a>', Link("evil.top", shown="bank.com")),
         ('<a href="https://google.com/url?q=https%3A%2F%2Fevil.top%2F">x</a>', Link("google.com", onward="evil.top")),
+        ('<a href="https://bing.com/ck/a?u=a1aHR0cHM6Ly9ldmlsLnRvcC8&n=1">x</a>', Link("bing.com", onward="evil.top")),
         ("see www.evil.top.", Link("www.evil.top", 0)),
     ],
 )

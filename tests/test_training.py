@@ -69,7 +69,9 @@ def test_torch_onnx_and_int8_scores_agree(trained, tmp_path):
         image = torch.tensor(pixels(mail.pictures[0].image, int8.manifest.image_size))[None] if mail.pictures else None
         with torch.no_grad():
             features = None if image is None else network.image.frozen(image)
-            logit = network(None if views[0].route is Route.IMAGE else ids, features, torch.from_numpy(evidence)).item()
+            logit = network(None if views[0].route is Route.IMAGE else ids, features, torch.from_numpy(evidence)[None])[
+                0
+            ].item()
         assert onnx_logit == pytest.approx(logit, abs=1e-3)
         assert int8_logit == pytest.approx(logit, abs=0.25)
 

@@ -64,7 +64,9 @@ def _in_one_script(text: str) -> tuple[str, int]:
     only_cyrillic = len(_CYRILLIC_LETTER.findall(text.translate(to_latin())))
     only_latin = len(_LATIN_LETTER.findall(text.translate(_TO_CYRILLIC)))
     scripts: list[tuple[Mapping[int, str | int], re.Pattern[str]]]
-    scripts = [(to_latin(), _LATIN_WORD), (_TO_CYRILLIC, _CYRILLIC_WORD)][:: -1 if only_cyrillic > only_latin else 1]
+    scripts = [(to_latin(), _LATIN_WORD), (_TO_CYRILLIC, _CYRILLIC_WORD)]
+    if only_cyrillic > only_latin:
+        scripts.reverse()
     mixed = 0
 
     def rewrite(found: re.Match[str]) -> str:

@@ -125,14 +125,24 @@ def _destination(link: Link, sender: Site, domains: Domains) -> tuple[Site, bool
     return onward if site.tier is Tier.MAILER else site, False
 
 
+def _leads_somewhere(link: Link, domains: Domains) -> bool:
+    return not domains.site(link.host).numeric or link.host[-1] in "0123456789]"
+
+
+def _is_named(site: Site, sender: Address | None, domains: Domains) -> bool:
+    name = sender.name[:200].lower() if sender else ""
+    return site.brand in domains.brands_in(name) or (len(site.label) >= 4 and site.label in name.replace(" ", ""))
+
+
 def _link_signs(mail: Mail, sender: Site, domains: Domains) -> Iterator[str]:
-    if not mail.links:
+    links = {link: times for link, times in Counter(mail.links).items() if _leads_somewhere(link, domains)}
+    if not links:
         yield "NO_LINKS"
         return
     sites: dict[str, Site] = {}
     prominence: dict[str, int] = {}
     count: Counter[str] = Counter()
-    for link, times in Counter(mail.links).items():
+    for link, times in links.items():
         site, redirected = _destination(link, sender, domains)
         sites[site.domain] = site
         prominence[site.domain] = max(link.prominence, prominence.get(site.domain, 0))
@@ -150,7 +160,7 @@ def _link_signs(mail: Mail, sender: Site, domains: Domains) -> Iterator[str]:
     yield f"MAIN_LINK_{kinds[main]}"
     yield from (f"LINK_{kind}" for kind in present - {"OWN", "WELL_KNOWN"})
     yield from _holding(
-        LINKS_ONE_SITE=len(sites) == 1,
+        MAIN_LINK_NAMED=kinds[main] in ("WELL_KNOWN", "KNOWN") and _is_named(sites[main], mail.sender, domains),
         LINKS_SOME_OWN="OWN" in present,
         LINKS_ALL_OWN="OWN" in present and present <= {"OWN", "WELL_KNOWN"},
         LINK_NUMERIC=any(site.numeric for site in sites.values()),

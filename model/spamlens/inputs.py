@@ -34,8 +34,13 @@ class Inputs:
         self.columns = {sign: column for column, sign in enumerate(signs)}
 
     def read(self, mail: Mail) -> Reading:
+        words, disguised = self.words(mail)
+        return Reading(words, find_signs(mail, self.domains, disguised))
+
+    def words(self, mail: Mail) -> tuple[str, int]:
+        """What the text encoder reads, and how many of the message's words were in disguise."""
         (subject, in_subject), (body, in_body) = plain_words(mail.subject), plain_words(mail.body)
-        return Reading(excerpt(subject, body, self.passages), find_signs(mail, self.domains, in_subject + in_body))
+        return excerpt(subject, body, self.passages), in_subject + in_body
 
     def tokens(self, words: str) -> list[int]:
         """Never empty: the start token comes first."""

@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from spamlens.classifier import Classifier
 from spamlens.verdict import Route
 
+from .data.batches import read_example
 from .data.examples import Example
 from .recipe import Decision
 
@@ -21,10 +22,10 @@ def calibrate(classifier: Classifier, examples: Iterable[Example], decision: Dec
     """Slope and intercept by route. The examples must not have been trained on."""
     pairs: dict[str, list[tuple[float, bool]]] = defaultdict(list)
     for example in examples:
-        reading = classifier.inputs.read(example.mail)
-        view = classifier.views(example.mail, reading.words)[-1]
-        logit = classifier.engine.head(view.pooled, classifier.inputs.evidence(reading.signs)[None])
-        pairs[view.route].append((float(logit[0]), example.spam))
+        words, evidence = read_example(example, classifier.inputs)
+        view = classifier.views(example.content, words)[-1]
+        logits = classifier.engine.head(view.pooled.repeat(len(evidence), 0), evidence)
+        pairs[view.route] += zip(logits.tolist(), (spam for _, spam in example.sent), strict=True)
     lines = {}
     for route in Route:
         spam = sum(label for _, label in pairs[route])

@@ -35,10 +35,11 @@ def build_table(folder: Path, well_known: Iterable[str] = (), known: Iterable[st
         return {domain for names in lists for name in names if (domain := suffixes.privatesuffix(name.strip(".")))}
 
     famous = registrable(_misp("majestic_million"), well_known)
+    senders = (LISTS / "senders.txt").read_text().partition("\n")[2].split()
     popular = [] if quick else _misp("google-chrome-crux-1million")
     rented = [name for name in _misp("dynamic-dns") if name.strip(".") not in famous] + _private_suffixes()
     layers = [  # Later layers overrule earlier ones.
-        (Tier.KNOWN, registrable(popular, _misp("bank-website"), _misp("university_domains"), known)),
+        (Tier.KNOWN, registrable(popular, _misp("bank-website"), _misp("university_domains"), senders, known)),
         (Tier.WELL_KNOWN, famous),
         (Tier.FREE_MAIL, free_mail),
         (Tier.OPEN_HOST, ["." + name.strip(".") for name in rented] + _misp("public-ipfs-gateways")),

@@ -20,7 +20,7 @@ from .recipe import Recipe
 
 def export(network: Network, recipe: Recipe, folder: Path, quantise: bool = True) -> None:
     network = network.cpu().eval()
-    size, width, signs = recipe.image.size, recipe.width, network.head.evidence.in_features
+    size, width, signs = recipe.image.size, recipe.width, network.head.signs
     pixels = torch.zeros(1, size, size, 3, dtype=torch.uint8)
     image_tokens = network.image(pixels)[0].detach()
     graphs: dict[str, tuple[dict[str, torch.Tensor], dict[str, Any], list[str]]] = {

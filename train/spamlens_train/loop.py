@@ -15,20 +15,28 @@ from spamlens_milter.terminal import progress
 
 from .data.batches import Batches
 from .data.examples import Examples
+from .networks.head import kind_log_probabilities
 from .networks.network import Network
 from .recipe import Recipe
 
 CHECKPOINT_SECONDS = 30.0
+KIND_SMOOTHING = 0.005
 
 
-def cost_sensitive_loss(logits: Tensor, spam: Tensor, cost_ratio: float) -> Tensor:
-    """Summed cross-entropy in which a ham weighs `cost_ratio` spams, so that learning goes where mistakes are dear.
+def cost_sensitive_loss(logits: Tensor, spam: Tensor, ham_weight: float) -> Tensor:
+    """Cross-entropy in which a ham weighs `ham_weight` spams, so that learning goes where mistakes are dear.
 
-    This shifts the logits by the log of the ratio. Calibration takes that shift out again, and the threshold
+    This shifts the logits by the log of the weight. Calibration takes that shift out again, and the threshold
     then applies the cost once.
     """
-    weights = torch.where(spam > 0.5, 1.0, cost_ratio) * 2 / (1 + cost_ratio)
-    return functional.binary_cross_entropy_with_logits(logits, spam, weights, reduction="sum")
+    weights = torch.where(spam > 0.5, 1.0, ham_weight) * 2 / (1 + ham_weight)
+    return functional.binary_cross_entropy_with_logits(logits, spam, weights, reduction="none")
+
+
+def kind_loss(votes: Tensor, kinds: Tensor) -> Tensor:
+    """Teaches the encoders what the content is, whoever sent it. The smoothing leaves evidence room to overrule it."""
+    logs = kind_log_probabilities(votes)
+    return -(logs + kinds.log()).logsumexp(-1) - KIND_SMOOTHING * logs.mean(-1)
 
 
 def fit(network: Network, examples: Examples, batches: Batches, recipe: Recipe, checkpoint: Path, run: str) -> None:
@@ -54,8 +62,11 @@ def fit(network: Network, examples: Examples, batches: Batches, recipe: Recipe, 
             group["lr"] = peak * min(1, 20 * (step + 1) / plan.steps) * (1 + math.cos(math.pi * step / plan.steps)) / 2
         network.zero_grad()
         for batch in batches.of([examples.draw(rng) for _ in range(plan.batch)], rng):
-            logits = network(batch.ids, batch.features, batch.evidence)
-            (cost_sensitive_loss(logits, batch.spam, recipe.decision.cost_ratio) / plan.batch).backward()
+            logits, votes = network(batch.ids, batch.features, batch.evidence)
+            losses = (
+                cost_sensitive_loss(logits, batch.spam, plan.ham_weight).mean(1) + kind_loss(votes, batch.kinds) / 2
+            )
+            (losses.sum() / plan.batch).backward()
         torch.nn.utils.clip_grad_norm_(dense, 1.0)
         for optimiser in optimisers:
             optimiser.step()

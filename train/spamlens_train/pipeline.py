@@ -54,7 +54,7 @@ def train(recipe: Recipe, ham: list[str], spam: list[str], out: Path, quick: boo
     torch.manual_seed(recipe.seed)
     network = Network(recipe, vectors, len(SIGNS)).to(device)
     batches = Batches(inputs, training, network.image, recipe)
-    settings = recipe.model_dump(exclude={"name": True, "decision": {"spam_share"}})
+    settings = recipe.model_dump(exclude={"name", "decision"})
     run = digest([settings, list(SIGNS), *((s.campaign, s.spam) for s in training)])
     loop.fit(network, Examples(training, recipe.data, senders), batches, recipe, work / "checkpoint.pt", run)
 
@@ -73,8 +73,8 @@ def _samples(recipe: Recipe, ham: list[str], spam: list[str]) -> list[sets.Sampl
     samples = sets.read_samples(recipe, ham, spam) + list(written.written_samples(recipe))
     good = [sample for sample in samples if not sample.spam]
     drawn = list(drawing.drawn_samples(recipe.data.drawn_pictures, good, recipe.seed))
-    # Drawn pictures are a quarter of the good ones, however many of either there are.
-    share = sum(s.weight for s in good if s.mail.pictures and not s.mail.body) / 3 or 1
+    # Drawn pictures are a third of the good ones, however many of either there are.
+    share = sum(s.weight for s in good if s.mail.pictures and not s.mail.body) / 2 or 1
     return samples + [replace(sample, weight=share / len(drawn)) for sample in drawn]
 
 

@@ -19,7 +19,7 @@ class Text(Strict):
     """A Hugging Face encoder with a unigram tokenizer. The student's token vectors are distilled from it."""
     vocabulary: PositiveInt = 72000
     embedding: PositiveInt = 192
-    layers: PositiveInt = 2
+    layers: PositiveInt = 1
     max_tokens: PositiveInt = 192
 
 
@@ -37,12 +37,14 @@ class Training(Strict):
     steps: PositiveInt = 3000
     batch: PositiveInt = 64
     rate: PositiveFloat = 1e-3
-    embedding_rate: PositiveFloat = 2e-3
+    embedding_rate: PositiveFloat = 1.5e-2
     image_rate: PositiveFloat = 2e-4
+    ham_weight: PositiveFloat = 2
+    """How many spams a ham weighs in the loss. This steers the learning; `decision` sets the threshold."""
     dropout: Chance = 0.1
     validation: Chance = 0.06
     """The share of each set that is kept out of training, to calibrate on."""
-    calibration_examples: PositiveInt = 8000
+    calibration_examples: PositiveInt = 5000
 
 
 class Decision(Strict):
@@ -69,10 +71,12 @@ class Data(Strict):
     """What the sets not named above weigh together, for each label."""
     written: float = Field(30, ge=0)
     """The weight of the model-written examples, for each label."""
-    drawn_pictures: int = Field(1200, ge=0)
+    drawn_pictures: int = Field(1800, ge=0)
     """Harmless banners, pages and QR codes to draw."""
     pictures: Chance = 0.2
     """The share of examples that are a picture, alone or paired with a text."""
+    senders: PositiveInt = 5
+    """Senders that each text or picture is given in one step."""
     twins: Chance = 0.3
     """How often a good notice is given a stranger's sender and links, and so becomes spam."""
     noise: Chance = 0.15

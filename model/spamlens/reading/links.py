@@ -6,10 +6,13 @@ from urllib.parse import unquote
 import ada_url
 
 from ..mail import Link
+from .decoding import from_base64
 
 URL = re.compile(r"(?:https?://|www\.)[^\s<>\"\[\]()\u3000-\u9fff\uff00-\uffef]+", re.I)
 _INNER_URL = re.compile(r"(?:https?://|/amp/s/)([\w.-]{4,253})", re.I)
 _SHOWN_HOST = re.compile(r"(?:https?://|(?=www\.))([\w.-]{4,253})(?:[/?]\S*)?", re.I)
+_BASE64_URL = re.compile(r"aHR0c[A-Za-z0-9_-]{12,}")
+_URL_SAFE = bytes.maketrans(b"-_", b"+/")
 _MAX_URL = 8192
 
 
@@ -29,6 +32,8 @@ def link_to(url: str, prominence: int, text: str = "") -> Link | None:
     if not (host := host_of(url)):
         return None
     tail = url[8:_MAX_URL]
+    if wrapped := _BASE64_URL.search(tail):
+        tail += " " + from_base64(wrapped[0].encode().translate(_URL_SAFE)).decode("latin-1")
     inner = _INNER_URL.findall(unquote(unquote(tail))) if "http" in tail or "/amp/" in tail else None
     shown = _SHOWN_HOST.fullmatch(text)
     return Link(

@@ -17,7 +17,7 @@ MAX_TAGS = 6000
 """Tags parsed as a tree, which takes time quadratic in their nesting. Those beyond are only stripped."""
 
 MUCH_HIDDEN = 400
-"""Hidden characters beyond what a newsletter's preview line needs."""
+"""Hidden letters beyond what a newsletter's preview line needs."""
 
 _BLOCKS = "br,p,div,td,th,li,h1,h2,h3,h4,h5,h6,hr,table,blockquote,center,pre,dt,dd,section,header,footer,option"
 _OPENING = re.compile("<")

@@ -24,11 +24,12 @@ _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|<!--|-->", re.S)
 _BRACE = re.compile(r"([^{}]*)([{}]|\Z)")
 _NOT_DESKTOP = re.compile(r"max-(?:device-)?width\s*:\s*\d{1,3}\D|print|dark|keyframes|font-face")
 _NUMBER = re.compile(r"(?<![\w.])(\d{1,9}(?:\.\d{1,9})?|\.\d{1,9})([a-z%]*)")
+_WORD = re.compile(r"\w+")
 _RELATIVE = ("em", "%", "ex", "ch")
 
 
 def remove_hidden(tree: LexborHTMLParser) -> int:
-    """Take hidden elements and text out of the tree. Returns how many characters went."""
+    """Take hidden elements and text out of the tree. Returns how many letters went."""
     sheet = _COMMENT.sub("", "\n".join(style.text() for style in tree.tags("style")))
     tree.strip_tags(["style", "script", "title", "template", "noembed", "datalist"])
     cascade = _Cascade(tree, sheet)
@@ -36,11 +37,16 @@ def remove_hidden(tree: LexborHTMLParser) -> int:
     for node in cascade.suspects.values():
         style = cascade.style(node)
         if _is_gone(style, node):
-            hidden += len(node.text(strip=True))
+            hidden += _letters(node.text())
             node.decompose(recursive=False)
         elif unseen := _unseen(style, frozenset()):
             hidden += _remove_inheriting(node, unseen, cascade)
     return hidden
+
+
+def _letters(text: str) -> int:
+    """Not counting the invisible characters with which newsletters pad their preview line."""
+    return sum(map(len, _WORD.findall(text[:20_000])))
 
 
 class _Cascade:
@@ -132,7 +138,7 @@ def _remove_inheriting(root: LexborNode, unseen: frozenset[str], cascade: _Casca
             continue
         for node in list(parent.iter(include_text=True, skip_empty=True)):
             if node.is_text_node:
-                hidden += len(node.text_content or "")
+                hidden += _letters(node.text_content or "")
                 node.decompose(recursive=False)
             elif node.is_element_node:
                 own = cascade.style(node)

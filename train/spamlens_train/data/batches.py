@@ -11,12 +11,14 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from spamlens.evidence import find_signs
 from spamlens.inputs import Inputs, pixels
 from spamlens.router import route
 from spamlens.verdict import Route
 from spamlens_milter.terminal import progress
 
 from ..cache import cached, digest
+from ..networks.head import KINDS
 from ..networks.image import ImageEncoder
 from ..recipe import Recipe
 from .distortion import vary
@@ -32,8 +34,15 @@ class Batch(NamedTuple):
 
     ids: Tensor | None  # [B, T], padded with -1
     features: Tensor | None  # [B, C, H, W], from the frozen stages of the image encoder
-    evidence: Tensor  # [B, signs]
-    spam: Tensor  # [B]
+    kinds: Tensor  # [B, kinds], 1 where the content may be of that kind
+    evidence: Tensor  # [B, senders, signs]
+    spam: Tensor  # [B, senders]
+
+
+def read_example(example: Example, inputs: Inputs) -> tuple[str, NDArray[np.float32]]:
+    """The words, and the evidence [senders, signs]."""
+    words, disguised = inputs.words(example.content)
+    return words, np.stack([inputs.evidence(find_signs(mail, inputs.domains, disguised)) for mail, _ in example.sent])
 
 
 class Batches:
@@ -48,9 +57,8 @@ class Batches:
     def of(self, examples: list[Example], rng: Random) -> Iterator[Batch]:
         groups: dict[Route, list[tuple[list[int], NDArray[np.float32], Example]]] = defaultdict(list)
         for example in examples:
-            reading = self.inputs.read(example.mail)
-            row = self.inputs.tokens(reading.words), self.inputs.evidence(reading.signs), example
-            groups[route(example.mail)].append(row)
+            words, evidence = read_example(example, self.inputs)
+            groups[route(example.content)].append((self.inputs.tokens(words), evidence, example))
         for way, rows in groups.items():
             rows.sort(key=lambda row: len(row[0]))
             for at in range(0, len(rows), GROUP):
@@ -60,8 +68,9 @@ class Batches:
                 yield Batch(
                     None if way is Route.IMAGE else ids.to(self.device),
                     self._tensor(views) if views else None,
+                    self._tensor([[kind in example.kinds for kind in KINDS] for example in chosen]),
                     self._tensor(evidence),
-                    self._tensor([example.spam for example in chosen]),
+                    self._tensor([[spam for _, spam in example.sent] for example in chosen]),
                 )
 
     def _tensor(self, values: Any) -> Tensor:

@@ -5,6 +5,7 @@ Without them, any picture with writing in it looks like spam.
 
 import colorsys
 import io
+import itertools
 import textwrap
 from collections.abc import Iterator
 from pathlib import Path
@@ -45,8 +46,8 @@ def drawn_samples(count: int, ham: list[Sample], seed: int) -> Iterator[Sample]:
     ]
     photos = [p.image for s in ham for p in s.mail.pictures if p.image.entropy() > 8.6 and min(p.image.size) > 120]
     for number in range(count):
-        mail, kind = rng.choice(texts), rng.random()
-        image = _code(rng) if kind < 0.06 else _page(mail, rng) if kind < 0.2 else _banner(mail, photos, rng)
+        mail = rng.choice(texts)
+        image = rng.choices([_code, _page, _cards, _collage, _banner], [4, 11, 25, 12, 48])[0](mail, photos, rng)
         small = Image.open(io.BytesIO(as_jpeg(thumbnail(image), rng.randint(70, 92)))).convert("RGB")
         picture = Picture(small, image.width, image.height, image.width * image.height)
         yield Sample(Mail(pictures=(picture,)), False, SOURCE, "firm", campaign=number)
@@ -96,7 +97,35 @@ def _banner(mail: Mail, photos: list[Image.Image], rng: Random) -> Image.Image:
     return image
 
 
-def _page(mail: Mail, rng: Random) -> Image.Image:
+def _cards(mail: Mail, photos: list[Image.Image], rng: Random) -> Image.Image:
+    """Headed paragraphs in neat boxes, as in reviews and instructions."""
+    columns, rows, height = rng.choice([1, 1, 2]), rng.randint(1, 3), rng.randint(130, 260)
+    ground, fill, accent, ink = (_colour(rng, light) for light in (rng.random() < 0.85, True, False, False))
+    image, width, style = Image.new("RGB", (600, rows * height), ground), 600 // columns, rng.random()
+    draw, size, margin = ImageDraw.Draw(image), height / rng.uniform(7, 11), rng.randint(0, 20)
+    lines = iter(textwrap.wrap(mail.body * 3, int(width / size * 1.45)))
+    for left, top in itertools.product(range(0, 600, width), range(0, rows * height, height)):
+        draw.rounded_rectangle((left + margin, top + margin, left + width - margin, top + height - margin), 14, fill)
+        middle, heading = left + width / 2, " ".join(next(lines, "").split()[:3]).upper()
+        draw.text((middle, top + 1.3 * size), heading, accent, _font(Random(-style), size * 1.15), anchor="ma")
+        for row, line in enumerate(itertools.islice(lines, rng.randint(2, 3))):
+            draw.text((middle, top + (3 + 1.25 * row) * size), line, ink, _font(Random(style), size), anchor="ma")
+        if rng.random() < 0.5:
+            draw.regular_polygon((left + 2 * size, top + 2 * size, size * 0.7), rng.choice([5, 30]), fill=accent)
+    return image
+
+
+def _collage(mail: Mail, photos: list[Image.Image], rng: Random) -> Image.Image:
+    """Several banners side by side, like a shelf of covers or products."""
+    columns, rows, gap = rng.randint(2, 3), rng.randint(1, 2), rng.choice([0, 8, 30])
+    image = Image.new("RGB", (600, 280 * rows), _colour(rng, True))
+    for left, top in itertools.product(range(0, 600, 600 // columns), range(0, image.height, 280)):
+        tile = ImageOps.fit(_banner(mail, photos, rng), (600 // columns - 2 * gap, 280 - 2 * gap))
+        image.paste(tile, (left + gap, top + gap))
+    return image
+
+
+def _page(mail: Mail, photos: list[Image.Image], rng: Random) -> Image.Image:
     image = Image.new("RGB", (707, 1000), "white")
     draw, font, y = ImageDraw.Draw(image), _font(rng, rng.randint(11, 15)), rng.randint(110, 200)
     draw.text((70, 50), mail.subject[:36], _colour(rng, False), _font(rng, rng.randint(16, 30)))
@@ -109,7 +138,7 @@ def _page(mail: Mail, rng: Random) -> Image.Image:
         draw.text((70, y), mail.body[rng.randrange(150) :][:30], "black", font)
         draw.text((640, y), f"{rng.uniform(1, 900):.2f}", "black", font, anchor="ra")
     if rng.random() < 0.2:
-        image.paste(_code(rng).resize((150, 150)), (490, 780))
+        image.paste(_code(mail, photos, rng).resize((150, 150)), (490, 780))
     return image
 
 
@@ -118,7 +147,7 @@ def qr_code(text: str, scale: int) -> Image.Image:
     return Image.fromarray(np.asarray(code.to_image(scale=scale))).convert("RGB")
 
 
-def _code(rng: Random) -> Image.Image:
+def _code(mail: Mail, photos: list[Image.Image], rng: Random) -> Image.Image:
     return ImageOps.expand(
         qr_code(rng.randbytes(rng.randint(8, 60)).hex(), rng.randint(3, 8)), rng.randint(0, 60), "white"
     )

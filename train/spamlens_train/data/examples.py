@@ -1,5 +1,6 @@
 """Draw training examples from the samples: a fresh sender, damage and pairing each time."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import accumulate
 from random import Random
@@ -9,16 +10,24 @@ from spamlens.mail import Mail
 from spamlens.router import route
 from spamlens.verdict import Route
 
+from ..networks.head import KINDS
 from ..recipe import Data
 from .distortion import mistype
 from .names import pick
 from .senders import Senders
 from .sets import Sample
 
+WORDLESS = 0.03
+
 
 class Example(NamedTuple):
-    mail: Mail
-    spam: bool
+    """One content under several senders. The encoders run once, and the head learns from each sender."""
+
+    content: Mail
+    kinds: tuple[str, ...]
+    """What the content may be, among `KINDS`; all of them if it tells nothing."""
+    sent: list[tuple[Mail, bool]]
+    """The content as each sender sent it, and whether that is spam."""
     pictured: Sample | None = None
     """The sample that the picture comes from."""
 
@@ -37,6 +46,7 @@ class _Urn:
 class Examples:
     def __init__(self, samples: list[Sample], data: Data, senders: Senders) -> None:
         self.data, self.senders = data, senders
+        self.each_sender = range(data.senders)
         alone = {sample for sample in samples if route(sample.mail) is Route.IMAGE}
         self.pictures = [_Urn([s for s in samples if s in alone and s.spam == spam]) for spam in (False, True)]
         self.texts = [_Urn([s for s in samples if s not in alone and s.spam == spam]) for spam in (False, True)]
@@ -49,23 +59,39 @@ class Examples:
 
     def _text(self, rng: Random, spam: bool) -> Example:
         sample = self.texts[spam].draw(rng)
-        mail, spam = self._addressed(sample, self._damaged(sample.mail, rng), rng)
-        if sample.mail.pictures and route(mail) is Route.MULTIMODAL and rng.random() < 0.5:
-            return Example(mail, spam, sample)
-        return Example(replace(mail, pictures=()), spam)
+        if rng.random() < WORDLESS:  # So that evidence alone gives a sensible score, and a lack of text means nothing.
+            content = Mail(subject=sample.mail.subject[: rng.choice([0, 0, 8])])
+            ways = (self.senders.stranger,) * 2 if spam else (self.senders.firm, self.senders.person)
+            return Example(content, KINDS, [(self._either(content, rng, *ways), spam) for _ in self.each_sender])
+        content = self._damaged(sample.mail, rng)
+        if route(content) is not Route.MULTIMODAL or rng.random() < 0.5:
+            content = replace(content, pictures=())
+        sent = [self._addressed(sample, content, rng) for _ in self.each_sender]
+        return Example(content, _kinds(sample), sent, sample if content.pictures else None)
 
     def _picture(self, rng: Random, spam: bool) -> Example:
         """A picture alone, or under a text. A pair is spam if either half is, as in MMTD."""
-        pictured, mail = self.pictures[spam].draw(rng), Mail()
+        pictured, content, senders = self.pictures[spam].draw(rng), Mail(), self.senders
+        kinds: tuple[str, ...] = ("bad picture",) if spam else ("good picture",)
         if all(self.texts) and rng.random() < 0.6:
-            text = self.texts[rng.random() < 0.2].draw(rng)
-            mail, spam = self._damaged(text.mail, rng), spam or text.spam
-            if rng.random() < 0.4:
-                mail = replace(mail, body=mail.body[: rng.randint(20, 200)], links=())
-        way = pick(rng, bare=40, person=30, other=30)
-        other = self.senders.stranger if spam else self.senders.firm
-        mail = {"bare": self.senders.bare, "person": self.senders.person, "other": other}[way](mail, rng)
-        return Example(replace(mail, pictures=pictured.mail.pictures), spam, pictured)
+            text = self.texts[rng.random() < 0.15].draw(rng)
+            content = self._damaged(text.mail, rng)
+            if text.spam:
+                kinds, spam = ("bad picture",) * spam + _kinds(text), True
+            elif rng.random() < 0.5:
+                content = replace(content, body=content.body[: rng.randint(20, 200)], links=())
+        content = replace(content, pictures=pictured.mail.pictures)
+        sent = [
+            # Shops send loud pictures too, and a spammer has no use for one that leads only to the shop.
+            (senders.reputable(content, rng), False)
+            if kinds == ("bad picture",) and rng.random() < 0.08
+            else (self._either(content, rng, senders.person, senders.stranger if spam else senders.firm), spam)
+            for _ in self.each_sender
+        ]
+        return Example(content, kinds, sent, pictured)
+
+    def _either(self, content: Mail, rng: Random, *ways: Callable[[Mail, Random], Mail]) -> Mail:
+        return rng.choice([self.senders.bare, *ways])(content, rng)
 
     def _damaged(self, mail: Mail, rng: Random) -> Mail:
         subject, body = mail.subject, mail.body
@@ -87,18 +113,23 @@ class Examples:
         senders, by_firm = self.senders, sample.genre in ("firm", "notice")
         if not sample.spam and by_firm and rng.random() < self.data.twins * (1 if sample.genre == "notice" else 0.5):
             mail = senders.stranger(mail, rng, twin=True)
-            return senders.forged(mail, rng) if rng.random() < 0.1 else mail, True
-        if sample.spam and sample.genre == "phishing" and rng.random() < self.data.twins / 2:
-            return senders.firm(mail, rng, reputable=True), False
-        way = pick(rng, kept=45 if mail.sender else 0, bare=8 if mail.sender else 30, made_up=47, wordless=3)
-        if sample.old:
+            return senders.forged(mail, rng) if rng.random() < 0.15 else mail, True
+        if sample.spam and sample.genre == "phishing" and rng.random() < self.data.twins / 3:
+            return senders.reputable(mail, rng), False
+        way = pick(rng, kept=42 if mail.sender else 0, bare=12 if mail.sender else 30, made_up=46)
+        if sample.old and way != "made_up":
             mail = senders.masked(mail, rng)
-        if way == "wordless":  # So that the evidence alone gives a sensible score, and a lack of text means nothing.
-            mail, by_firm = replace(mail, subject=mail.subject * (rng.random() < 0.4), body=""), rng.random() < 0.6
         if way == "bare":
             mail = senders.bare(mail, rng)
-        elif way != "kept":
-            mail = (senders.stranger if sample.spam else senders.firm if by_firm else senders.person)(mail, rng)
-        if sample.spam and way != "wordless" and rng.random() < 0.1 and (mail.links or sample.genre != "phishing"):
+        elif way == "made_up":
+            from_firm = by_firm or (sample.genre == "other" and rng.random() < 0.25)
+            mail = (senders.stranger if sample.spam else senders.firm if from_firm else senders.person)(mail, rng)
+        if sample.spam and rng.random() < 0.12 and (mail.links or sample.genre != "phishing"):
             mail = senders.forged(mail, rng)
         return mail, sample.spam
+
+
+def _kinds(sample: Sample) -> tuple[str, ...]:
+    if sample.spam:
+        return ("phishing",) if sample.genre == "phishing" else ("spam",)
+    return (sample.genre,) if sample.genre in ("person", "firm", "notice") else ("person", "firm")

@@ -1,9 +1,9 @@
 """The whole network, after DCAT: two encoders, cross-attention when both have run, and one head for every route."""
 
-import torch
 from torch import Tensor, nn
 
 from ..recipe import Recipe
+from .head import Head
 from .image import ImageEncoder
 from .layers import Block, Pool
 from .text import TextEncoder
@@ -30,34 +30,22 @@ class Fusion(nn.Module):
         return pooled
 
 
-class Head(nn.Module):
-    def __init__(self, width: int, signs: int) -> None:
-        super().__init__()
-        self.content = nn.Sequential(nn.Dropout(0.2), nn.Linear(width, width))
-        self.evidence = nn.Linear(signs, width)
-        self.decide = nn.Sequential(
-            nn.GELU(), nn.Dropout(0.1), nn.Linear(width, width // 2), nn.GELU(), nn.Linear(width // 2, 1)
-        )
-
-    def forward(self, pooled: Tensor, evidence: Tensor) -> Tensor:
-        """[B, D] and [B, signs] give logits [B]. The factor lets a few signs weigh as much as a dense vector."""
-        logits: Tensor = self.decide(self.content(pooled) + 4 * self.evidence(evidence)).squeeze(-1)
-        return logits
-
-
 class Network(nn.Module):
     def __init__(self, recipe: Recipe, vectors: Tensor, signs: int, pretrained: bool = True) -> None:
         super().__init__()
         self.text, self.image = TextEncoder(recipe, vectors), ImageEncoder(recipe, pretrained)
         self.fusion, self.head = Fusion(recipe), Head(recipe.width, signs)
 
-    def forward(self, ids: Tensor | None, features: Tensor | None, evidence: Tensor) -> Tensor:
-        """Logits for a batch of one route. An absent modality is None, and its encoder does not run."""
+    def forward(self, ids: Tensor | None, features: Tensor | None, evidence: Tensor) -> tuple[Tensor, Tensor]:
+        """For a batch of one route, the logits [B, senders] and the head's votes for kinds of content.
+
+        An absent modality is None, and its encoder does not run.
+        """
         if ids is not None:
             text, pooled = self.text(ids.clamp(min=0), ids >= 0)
         if features is not None:
             image, pooled = self.image.tuned(features)
         if ids is not None and features is not None:
             pooled = self.fusion(text, image, ids >= 0)
-        logits: torch.Tensor = self.head(pooled, evidence)
-        return logits
+        votes = self.head.content(pooled)
+        return self.head.decide(votes.unsqueeze(1), evidence), votes

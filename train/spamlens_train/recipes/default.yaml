@@ -5,7 +5,7 @@ width: 128
 
 text:
   teacher: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
-  layers: 2
+  layers: 1
 
 image:
   model: mobilenetv3_small_100.lamb_in1k
