@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Only root can put a Unix socket where a chrooted Postfix finds it.
 ARGS ?= $(if $(filter 0,$(shell id -u)),,--socket inet:7357@127.0.0.1)
 
-.PHONY: run test install lint
+.PHONY: run test install lint bench
 
 run: .venv/.serving
 	@sh scripts/system-packages.sh postfix
@@ -33,3 +33,8 @@ $(BIN)/pip:
 	@sh scripts/system-packages.sh build
 	$(BIN)/pip install --quiet --editable '.[train,test]'
 	@touch $@ .venv/.serving
+
+bench: install
+	@test -n "$(MESSAGES)" || { echo "Name some mail: make bench MESSAGES='FOLDER [FOLDER...]'"; exit 2; }
+	@sh scripts/system-packages.sh peers
+	$(if $(filter 0,$(shell id -u)),,sudo) $(BIN)/python bench/throughput.py $(MESSAGES) $(BENCH_ARGS)

@@ -44,15 +44,18 @@ class MilterClient:
     ) -> None:
         kind, _, where = address.partition(":")
         self.socket = socket.socket(socket.AF_UNIX if kind == "unix" else socket.AF_INET)
+        self.incoming, self.outgoing = self.socket.makefile("rb"), bytearray()
         try:
             self.socket.connect(where if kind == "unix" else ("127.0.0.1", int(where.partition("@")[0])))
+            if kind != "unix":
+                self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            self.socket.settimeout(90)
+            self._greet(client_ip, helo, offer)
         except OSError:
-            self.socket.close()
+            self.__exit__()
             raise
-        if kind != "unix":
-            self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self.socket.settimeout(90)
-        self.incoming, self.outgoing = self.socket.makefile("rb"), bytearray()
+
+    def _greet(self, client_ip: str, helo: bytes, offer: int) -> None:
         self._queue(b"O", struct.pack("!III", 6, 0x1FF, offer))
         self.options = struct.unpack_from("!III", self._packet()[1])[2]
         family = b"6" if ":" in client_ip else b"4"

@@ -1,8 +1,8 @@
 # Settings of spamlens. Every one is optional, and is shown here with its default.
 #
 # Root and the service user read /etc/spamlens/spamlens.yaml, others ~/.config/spamlens/spamlens.yaml, unless
-# --config names a file. Options on the command line win. A relative `model` or `state_dir` starts from this
-# file's folder. `systemctl reload spamlens` applies all but the socket settings.
+# --config names a file. Options on the command line win. Relative paths start from this file's folder.
+# `systemctl reload spamlens` applies all but the socket settings.
 
 # Where the mail server connects: unix:PATH or inet:PORT@HOST. The milter protocol has no login, so inet:PORT
 # listens on loopback alone. By default it is /var/spool/postfix/spamlens/spamlens.sock, which a chrooted Postfix
@@ -16,7 +16,8 @@
 # Where spamlens keeps what it stores. For ordinary users the default is ~/.local/state/spamlens.
 #state_dir: /var/lib/spamlens
 
-# A model folder that `spamlens train` wrote, in place of the shipped model.
+# A model folder that `spamlens train` wrote, in place of the active model. With it set, `retrain` has no
+# effect; `spamlens model activate DIR` is the way to build on a model of your own.
 #model:
 
 # Scoring processes. By default there is one for each core.
@@ -25,6 +26,28 @@
 # Spam, which starts at a score of 5, is tagged and delivered. From this score on it is refused with 550 5.7.1
 # instead, unless postmaster is a recipient. Read the scores in your log before you choose. Example: 10
 #reject_score:
+
+# From this score on, spam is stored instead of delivered, for you to release or confirm. It must be below
+# reject_score. Mail to postmaster is never held. If a message cannot be stored, its sender gets 451. Example: 7
+#quarantine_score:
+
+# Keep a copy, for labelling only, of delivered mail that scores within this many points of 5. Example: 2
+#copy_margin:
+
+# How long and how much `spamlens quarantine purge` keeps. A full quarantine drops copies and reviewed mail first,
+# and never mail that is held and within its days: new spam is deferred instead.
+#quarantine_days: 30
+#quarantine_max_mib: 2048
+
+# The same for labelled mail, which is stored compressed. The oldest goes first.
+#labels_days: 730
+#labels_max_mib: 2048
+
+# The SMTP server that takes released mail. It must relay for this machine, as Postfix does for loopback.
+#release_via: 127.0.0.1:25
+
+# Where `spamlens learn --hand-in` leaves users' labels. With the service's state folder it is /var/spool/spamlens.
+#hand_in_dir:
 
 # Clients whose mail is not scored, as with mail sent after a SASL login. Loopback is not trusted unless you list
 # it, because fetchmail and relays deliver strangers' mail from there. Example: [192.0.2.0/24, "2001:db8::/32"]

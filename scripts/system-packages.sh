@@ -1,5 +1,5 @@
 #!/bin/sh
-# Install the Debian or Ubuntu packages that are missing for: build, postfix, tests.
+# Install the Debian or Ubuntu packages that are missing for: build, postfix, tests, peers.
 # An existing mail server is never replaced or reconfigured.
 set -eu
 
@@ -26,6 +26,19 @@ install() {
     $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends --no-remove $wanted >/dev/null
 }
 
+# The first argument names the service, which is neither started now nor at boot.
+install_stopped() {
+    service=$1
+    shift
+    if [ ! -e /usr/sbin/policy-rc.d ]; then
+        trap '$sudo rm -f /usr/sbin/policy-rc.d' EXIT
+        printf '#!/bin/sh\nexit 101\n' | $sudo tee /usr/sbin/policy-rc.d >/dev/null
+        $sudo chmod +x /usr/sbin/policy-rc.d
+    fi
+    install "$@"
+    $sudo systemctl --quiet disable "$service" 2>/dev/null || true
+}
+
 if ! command -v apt-get >/dev/null; then
     echo "This is not Debian or Ubuntu: install a C compiler, Python's and libmilter's headers, and Postfix yourself." >&2
     exit 0
@@ -45,6 +58,11 @@ for purpose; do
         ;;
     tests)
         install systemd
+        if [ -n "$(missing dovecot-core)" ]; then
+            install_stopped dovecot dovecot-imapd dovecot-sieve
+        elif [ -n "$(missing dovecot-imapd dovecot-sieve)" ]; then
+            echo "One test needs dovecot-imapd and dovecot-sieve. They would change your Dovecot, so that is left to you." >&2
+        fi
         if [ ! -x /usr/sbin/postconf ] && [ ! -d .tools/postfix ]; then
             # Installing Postfix would remove the mail server that is here, so the tests get an unpacked copy.
             update
@@ -54,6 +72,12 @@ for purpose; do
             (cd .tools && apt-get download postfix && dpkg-deb -x postfix_*.deb postfix && rm postfix_*.deb)
         fi
         [ -z "$sudo" ] || sudo -v # Postfix must be started as root.
+        ;;
+    peers)
+        install iproute2
+        for package in redis-server rspamd spamd spamass-milter bogofilter; do
+            [ -z "$(missing $package)" ] || install_stopped $package $package spamc
+        done
         ;;
     esac
 done

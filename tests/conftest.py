@@ -6,7 +6,8 @@ import pytest
 from hypothesis import settings
 
 import spamlens
-from servers import Daemon
+from servers import Daemon, Mailbox, Postfix
+from spamlens_milter.store.database import open_store
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")
@@ -38,3 +39,41 @@ def start(short_folder):
     yield start
     for daemon in daemons:
         daemon.stop()
+
+
+@pytest.fixture(scope="session")
+def mailbox():
+    mailbox = Mailbox()
+    yield mailbox
+    mailbox.controller.stop()
+
+
+@pytest.fixture(scope="session")
+def postfix(mailbox):
+    folder = Path(tempfile.mkdtemp(prefix="spamlens-postfix-", dir="/tmp"))
+    folder.chmod(0o755)
+    postfix = Postfix(folder, mailbox)
+    yield postfix
+    postfix.stop()
+
+
+@pytest.fixture
+def filtering(start, postfix, mailbox):
+    def filtering(**settings):
+        daemon = start(postfix.milter, release_via=f"127.0.0.1:{postfix.port}", **settings)
+        postfix.admit()
+        return daemon
+
+    yield filtering
+    assert mailbox.received.empty()
+
+
+@pytest.fixture
+def state(tmp_path):
+    return tmp_path / "state"
+
+
+@pytest.fixture
+def store(state):
+    with open_store(state) as store:
+        yield store

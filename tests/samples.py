@@ -3,6 +3,7 @@
 import base64
 import io
 import random
+import re
 from email.message import EmailMessage
 
 import numpy as np
@@ -117,3 +118,36 @@ def pdf(*pages, link="https://pay.example.net/"):
     objects[1] = f"<</Type/Pages/Count {len(pages)}/Kids[{' '.join(f'{4 + 2 * n} 0 R' for n in range(len(pages)))}]>>"
     body = "".join(f"{number} 0 obj\n{content}\nendobj\n" for number, content in enumerate(objects, 1))
     return f"%PDF-1.4\n{body}trailer<</Root 1 0 R>>\n%%EOF\n".encode()
+
+
+def supplier_mail(number):
+    """Wanted mail that looks like spam: loud offers from small wholesalers, a different one for each number."""
+    rng = random.Random(number)
+    goods = rng.sample(
+        ["espresso beans", "oat milk", "paper cups", "croissants", "syrup", "filters", "sugar sticks"], 3
+    )
+    text = f"<p>Wholesale clearance for cafés! Save {rng.randint(30, 70)}% on pallets of {', '.join(goods)}. Act now!"
+    link = f"<a href='https://catalogue-{number}.cafe-deals.top/'>Click here to claim your free bonus</a>"
+    return html(
+        text + link, f"From: Trade_Desk <offers@cafe-wholesale-{number}.biz>\nSubject: Pallet prices {number}\n"
+    )
+
+
+def junk_mail(number):
+    rng = random.Random(number)
+    lure = rng.choice(["Your mailbox password expires today", "You have won a gift card", "Your wallet is locked"])
+    link = f"<a href='https://go-{number}.xkqzvbtw.icu/'>Verify now</a>"
+    return html(
+        f"<p>{lure}. Confirm within {number} hours. {link}", f"From: Support <a@alert-{number}.top>\nSubject: {lure}\n"
+    )
+
+
+def personal_mail(number):
+    return HAM.replace(b"maria.keller@", b"friend%d@" % number).replace(b"the report", b"chapter %d" % number)
+
+
+def mbox(*messages):
+    quoted = (re.sub(rb"(?m)^(>*From )", rb">\1", message) for message in messages)
+    return b"".join(
+        b"From a Thu Jan  1 00:00:00 2026\n%s\n" % (each if each.endswith(b"\n") else each + b"\n") for each in quoted
+    )

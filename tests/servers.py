@@ -1,6 +1,7 @@
 """The real programs that the tests talk to: the daemon, and a private Postfix that delivers to a mailbox of ours."""
 
 import grp
+import json
 import os
 import pwd
 import queue
@@ -24,6 +25,11 @@ def spamlens(*arguments, stdin=b"", **options):
     """Run the installed command."""
     done = subprocess.run([SPAMLENS, *map(str, arguments)], input=stdin, capture_output=True, timeout=300, **options)
     return subprocess.CompletedProcess(done.args, done.returncode, done.stdout.decode(), done.stderr.decode())
+
+
+def json_lines(done):
+    assert done.returncode == 0, done.stderr
+    return [json.loads(line) for line in done.stdout.splitlines()]
 
 
 def wait_for(condition, seconds=30):
@@ -74,6 +80,10 @@ class Daemon:
     def workers(self):
         return [pid for pid in children(self.front) if is_running(pid)]
 
+    def run(self, *arguments, **options):
+        """A command on this daemon's state."""
+        return spamlens(*arguments, "--config", self.config, "--state-dir", self.state, **options)
+
     def configure(self, **settings):
         self.config.write_text(yaml.safe_dump({"workers": 1} | settings))
 
@@ -92,8 +102,15 @@ class Mailbox:
 
     def __init__(self):
         self.port, self.received = free_port(), queue.Queue()
+        self.refusing = set()
         self.controller = Controller(self, "127.0.0.1", self.port, server_hostname="mailbox.test", data_size_limit=0)
         self.controller.start()
+
+    async def handle_RCPT(self, _server, _session, envelope, address, _options):
+        if address in self.refusing:
+            return "450 4.2.2 Mailbox full"
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
 
     async def handle_DATA(self, _server, _session, envelope):
         self.received.put(envelope)

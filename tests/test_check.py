@@ -41,4 +41,6 @@ def test_a_subject_cannot_control_the_terminal():
 
 
 def test_help_lists_the_commands_of_both_packages():
-    assert {"serve", "check", "train", "evaluate", "domains"} <= set(spamlens("--help").stdout.split())
+    assert {"serve", "check", "learn", "retrain", "quarantine", "model", "train", "evaluate", "domains"} <= set(
+        spamlens("--help").stdout.split()
+    )

@@ -30,7 +30,7 @@ def test_the_sample_shows_every_setting_with_its_default(tmp_path):
     [
         ("reject_scor: 9", "reject_scor is not a setting. Did you mean reject_score?"),
         ("reject_score: 2", "reject_score cannot be 2: it should be greater than or equal to 5"),
-        ("reject_score: yes", "reject_score cannot be True: give a score"),
+        ("reject_score: yes", "reject_score cannot be True: give a number"),
         ("reject_score: 9,5", "reject_score cannot be '9,5': it should be a valid number"),
         ("workers: many", "workers cannot be 'many': it should be a valid integer"),
         ("on_failure: reject", "it should be 'accept' or 'tempfail'"),

@@ -2,40 +2,11 @@
 
 import email
 import smtplib
-import tempfile
-from pathlib import Path
 
 import pytest
 
 from samples import GTUBE, HAM, SPAM, photo, pill_advert, with_pictures
-from servers import Mailbox, Postfix, crlf
-
-
-@pytest.fixture(scope="module")
-def mailbox():
-    mailbox = Mailbox()
-    yield mailbox
-    mailbox.controller.stop()
-
-
-@pytest.fixture(scope="module")
-def postfix(mailbox):
-    folder = Path(tempfile.mkdtemp(prefix="spamlens-postfix-", dir="/tmp"))
-    folder.chmod(0o755)
-    postfix = Postfix(folder, mailbox)
-    yield postfix
-    postfix.stop()
-
-
-@pytest.fixture
-def filtering(start, postfix, mailbox):
-    def filtering(**settings):
-        daemon = start(postfix.milter, **settings)
-        postfix.admit()
-        return daemon
-
-    yield filtering
-    assert mailbox.received.empty()
+from servers import crlf
 
 
 def headers(raw):

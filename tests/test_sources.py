@@ -2,13 +2,12 @@ import bz2
 import gzip
 import lzma
 import mailbox
-import re
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from samples import HAM, SPAM, encoded, photo
+from samples import HAM, SPAM, encoded, mbox, photo
 from spamlens import SpamlensError
 from spamlens.reading import parse
 from spamlens.sources import read_messages
@@ -16,12 +15,6 @@ from spamlens.sources import read_messages
 
 def raws(*paths):
     return [message.raw for message in read_messages(paths)]
-
-
-def mbox(*messages):
-    return b"".join(
-        b"From a Thu Jan  1 00:00:00 2026\n" + re.sub(rb"(?m)^(>*From )", rb">\1", m) + b"\n" for m in messages
-    )
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress, lzma.compress, bz2.compress])

@@ -18,9 +18,10 @@ from spamlens.domains import Tier
 from spamlens.engine import Engine
 from spamlens.inputs import pixels
 from spamlens.reading import parse
-from spamlens_train import calibration, evaluation, loop, pipeline
-from spamlens_train.data import written
+from spamlens.router import route
+from spamlens_train import calibration, evaluation, loop, pipeline, written_mail
 from spamlens_train.export import export
+from spamlens_train.readback import read_network
 from spamlens_train.recipe import load_recipe
 
 
@@ -46,34 +47,49 @@ def trained(mail, tmp_path_factory):
     return train(mail, out), out
 
 
+LONG = composed("A long one", "Our meeting is on Tuesday, please bring the report. " * 40)
+PROBES = [HAM, SPAM, LONG, b"", with_pictures("", photo(50)), with_pictures("Look at these prices", pill_advert())]
+
+
+def graph_logits(classifier):
+    logits = []
+    for mail in map(parse, PROBES):
+        words, signs = classifier.inputs.read(mail)
+        logits += list(
+            classifier.engine.head(classifier.views(mail, words)[-1].pooled, classifier.inputs.evidence(signs)[None])
+        )
+    return logits
+
+
+@torch.no_grad()
+def torch_logits(network, classifier):
+    logits = []
+    for mail in map(parse, PROBES):
+        words, signs = classifier.inputs.read(mail)
+        ids = torch.tensor([classifier.inputs.tokens(words) + [-1] * 5])  # Padding must change nothing.
+        images = [torch.tensor(pixels(each.image, classifier.manifest.image_size))[None] for each in mail.pictures]
+        features = network.image.frozen(images[0]) if images else None
+        evidence = torch.from_numpy(classifier.inputs.evidence(signs))[None, None]
+        logits.append(network(None if route(mail) is Route.IMAGE else ids, features, evidence)[0].item())
+    return logits
+
+
 def test_torch_onnx_and_int8_scores_agree(trained, tmp_path):
     network, folder = trained
     export(network, load_recipe("default"), tmp_path, quantise=False)
     int8, exact = Classifier(folder), Classifier(folder)
     exact.engine = Engine(tmp_path)
-    long = composed("A long one", "Our meeting is on Tuesday, please bring the report. " * 40)
-    for raw in [
-        HAM,
-        SPAM,
-        long,
-        b"",
-        with_pictures("", photo(50)),
-        with_pictures("Look at these prices", pill_advert()),
-    ]:
-        mail = parse(raw)
-        reading = int8.inputs.read(mail)
-        evidence = int8.inputs.evidence(reading.signs)[None]
-        views = [classifier.views(mail, reading.words)[-1] for classifier in (exact, int8)]
-        onnx_logit, int8_logit = (int8.engine.head(view.pooled, evidence)[0] for view in views)
-        ids = torch.tensor([int8.inputs.tokens(reading.words) + [-1] * 5])  # Padding must change nothing.
-        image = torch.tensor(pixels(mail.pictures[0].image, int8.manifest.image_size))[None] if mail.pictures else None
-        with torch.no_grad():
-            features = None if image is None else network.image.frozen(image)
-            logit = network(None if views[0].route is Route.IMAGE else ids, features, torch.from_numpy(evidence)[None])[
-                0
-            ].item()
-        assert onnx_logit == pytest.approx(logit, abs=1e-3)
-        assert int8_logit == pytest.approx(logit, abs=0.25)
+    assert graph_logits(exact) == pytest.approx(torch_logits(network, int8), abs=1e-3)
+    assert graph_logits(int8) == pytest.approx(torch_logits(network, int8), abs=0.25)
+
+
+def test_the_shipped_weights_read_back_into_the_torch_network(classifier):
+    network = read_network(classifier.folder, load_recipe(str(classifier.folder / "recipe.yaml")))
+    assert torch_logits(network, classifier) == pytest.approx(graph_logits(classifier), abs=0.15)
+
+
+def test_the_shipped_model_is_what_the_default_recipe_makes(classifier):
+    assert load_recipe(str(classifier.folder / "recipe.yaml")) == load_recipe("default")
 
 
 def test_the_folder_holds_int8_weights_and_no_pickle_or_local_path(trained):
@@ -166,7 +182,7 @@ def test_the_domain_table_can_be_rebuilt_with_further_lists(tmp_path, classifier
 
 
 def test_the_written_examples_are_distinct_and_cover_both_labels_in_each_language():
-    entries = list(written.entries())
+    entries = list(written_mail.entries())
     assert len({entry["body"] for entry in entries}) == len(entries) > 3000
     for language in ["en", "de", "fr", "es", "pt", "ru", "zh", "ja", "hi"]:
         for label in ("ham", "spam"):

@@ -5,6 +5,8 @@ import pwd
 from pathlib import Path
 
 SERVICE_USER = "spamlens"
+SERVICE_STATE = Path("/var/lib/spamlens")
+HAND_IN = Path("/var/spool/spamlens")
 POSTFIX_QUEUE = Path("/var/spool/postfix")
 
 
@@ -16,7 +18,7 @@ def is_service() -> bool:
 
 
 def default_state_dir() -> Path:
-    return Path("/var/lib/spamlens") if is_service() else _xdg("XDG_STATE_HOME", ".local/state")
+    return SERVICE_STATE if is_service() else _xdg("XDG_STATE_HOME", ".local/state")
 
 
 def default_config() -> Path:

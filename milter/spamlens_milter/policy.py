@@ -14,6 +14,7 @@ MAX_STARS = 50
 class Action(str, Enum):
     ACCEPT = "accept"
     TAG = "tag"
+    QUARANTINE = "quarantine"
     REJECT = "reject"
     TEMPFAIL = "tempfail"
 
@@ -27,7 +28,24 @@ class Decision:
     """SMTP code, enhanced status and text."""
     verdict: Verdict | None = None
     note: str = ""
-    """For the log, why there is no verdict."""
+    """For the log: why there is no verdict, or the id in the quarantine."""
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """A message to store, with what the daemon knows of it."""
+
+    raw: bytes
+    envelope: Envelope
+    queue_id: str
+    verdict: Verdict
+    author: str = ""
+    subject: str = ""
+
+
+RELEASED = Decision(
+    Action.ACCEPT, (("X-Spam-Status", f"No, score=0.00 required={THRESHOLD:.2f} tests=RELEASED"),), note="released"
+)
 
 
 def is_ours(header_name: str) -> bool:
@@ -66,7 +84,16 @@ def decide(verdict: Verdict, envelope: Envelope, config: Config) -> Decision:
     for_postmaster = any(address.lower().split("@")[0] == "postmaster" for address in envelope.recipients)
     if config.reject_score is not None and verdict.score >= config.reject_score and not for_postmaster:
         return Decision(Action.REJECT, reply=("550", "5.7.1", "Message refused as spam"), verdict=verdict)
+    if config.quarantine_score is not None and verdict.score >= config.quarantine_score and not for_postmaster:
+        return Decision(Action.QUARANTINE, verdict=verdict)
     return Decision(Action.TAG if verdict.spam else Action.ACCEPT, verdict_headers(verdict), verdict=verdict)
+
+
+def wants_copy(decision: Decision, config: Config) -> bool:
+    """Whether delivered mail is near enough to the threshold to be worth a label."""
+    if not (config.copy_margin and decision.verdict and decision.action in (Action.ACCEPT, Action.TAG)):
+        return False
+    return abs(decision.verdict.score - THRESHOLD) <= config.copy_margin
 
 
 def verdict_headers(verdict: Verdict) -> tuple[tuple[str, str], ...]:

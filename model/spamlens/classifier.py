@@ -10,12 +10,13 @@ import numpy as np
 from .authentication import adjustment
 from .engine import Encoded, Engine, Floats
 from .errors import SpamlensError
-from .folder import SHIPPED, read_manifest
+from .folder import SHIPPED, base_folder, read_manifest
 from .inputs import Inputs, Reading, pixels
 from .mail import Mail, Picture
 from .reading import parse
 from .router import route
 from .signs import NOTES
+from .site import Features, SiteLayer, features
 from .verdict import CERTAIN, THRESHOLD, Envelope, Route, Verdict
 
 GTUBE = "XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X"
@@ -54,9 +55,12 @@ class Classifier:
     """
 
     def __init__(self, model: str | Path | None = None, authserv_ids: Iterable[str] = ()) -> None:
-        self.folder = Path(model or SHIPPED)
-        self.manifest = read_manifest(self.folder)
-        self.version = self.manifest.version
+        named = Path(model or SHIPPED).resolve()
+        if (folder := base_folder(named)) is None:
+            raise SpamlensError(f"The site layer in {named} was fitted to another model. Run `spamlens retrain`.")
+        self.folder, self.manifest = folder, read_manifest(folder)
+        self.site = SiteLayer(named) if folder != named else None
+        self.version = self.site.version if self.site else self.manifest.version
         self.authserv_ids = frozenset(map(str.lower, [authserv_ids] if isinstance(authserv_ids, str) else authserv_ids))
         try:
             self.inputs = Inputs(self.folder, self.manifest.max_tokens, self.manifest.signs)
@@ -78,6 +82,9 @@ class Classifier:
         # The worst view decides, so that an innocent picture hides neither a bad one nor a bad text.
         view = views[int(self.scores(views, evidence).argmax())] if len(views) > 1 else views[0]
         score, effects = self._weigh(view, views[0], evidence)
+        if self.site:
+            effects["SITE"] = self.site.correction(self.site_features(mail, reading, view, score))
+            score += effects["SITE"]
         verified = adjustment(mail, self.inputs.domains, self.authserv_ids)
         score = round(score + sum(verified.values()), 2)
         telling = [name for name in effects if abs(effects[name]) >= MIN_EFFECT]
@@ -103,6 +110,10 @@ class Classifier:
         slope, intercept = np.array([self.manifest.calibration[view.route] for view in views], np.float32).T
         scores: Floats = slope * logits + intercept + np.float32(THRESHOLD - self.manifest.least_cost_log_odds)
         return scores
+
+    def site_features(self, mail: Mail, reading: Reading, view: View, score: float) -> Features:
+        """What the site layer sees. `score` is the network's own."""
+        return features(mail, reading.signs, self.inputs.tokens(reading.words), view.pooled, score, self.inputs.domains)
 
     def _weigh(self, view: View, first: View, evidence: Floats) -> tuple[float, dict[str, float]]:
         """The score, and how it changes without each sign, without the picture and without the words."""

@@ -94,6 +94,8 @@ class Domains:
         if not domain:
             return Site(host, "", Tier.UNKNOWN, numeric=True)
         label, _, ending = domain.partition(".")
+        if ending in self._labels and len(ending) > 2:  # A brand's own top-level domain, such as .dhl.
+            return Site(domain, ending, Tier.WELL_KNOWN, self._labels[ending])
         tier = self._tier(host, domain) or (Tier.KNOWN if _OFFICIAL.search(domain) else Tier.UNKNOWN)
         if tier is Tier.OPEN_HOST:
             return Site(host, host.partition(".")[0], tier, lookalike=self._imitates(host.removesuffix(domain), ""))

@@ -65,6 +65,7 @@ NOTES = {
     "TEXT": "the wording reads like spam",
     "TEXT_OK": "the wording reads like good mail",
     "IMAGE": "a picture looks like spam",
+    "SITE": "what was learned from this site's labels",
     "SENDER_VERIFIED": "the mail server verified that an established domain sent this",
     "DMARC_FAIL": "the mail server found that the sender's domain did not send this",
     "QR_LINK": "a link was read from a QR code",
@@ -72,5 +73,6 @@ NOTES = {
     "PDF_UNREAD": "a PDF was damaged or encrypted, and was passed over",
     "PLAIN_SCAN": "the full scan failed, so only headers and plain text were scored",
     "GTUBE": "the message holds the standard test string for spam",
+    "RELEASED": "an admin released the message from the quarantine",
     "UNSCANNED": "the message could not be scored",
 }

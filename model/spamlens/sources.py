@@ -14,9 +14,9 @@ import re
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
+from itertools import chain, filterfalse
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, TypeVar
 
 from .errors import SpamlensError
 from .limits import MAX_BYTES
@@ -39,7 +39,15 @@ _QUOTED_FROM = re.compile(rb">+From ")
 _HOUSEKEEPING = re.compile(
     r"dovecot.*|courier.*|subscriptions|maildirsize|maildirfolder|Thumbs\.db|desktop\.ini|.*\.msf|\..*"
 )
+# Maildir's folders for junk, and amavis's files for mail that it held for other reasons than spam.
+_NOT = {
+    "ham": re.compile(r"(?i)\.(?:.*\.)?(?:junk|spam|trash|deleted)\b.*"),
+    "spam": re.compile(r"(?i)(?:badh|banned|clean|unchecked|archive)-[\w+-]{12}.*|\.(?:.*\.)?(?:sent|drafts)\b.*"),
+}
 _BLOCK = 1 << 16
+_BATCH_BYTES = 4 << 20
+
+Item = TypeVar("Item", bound=tuple[Any, bytes])
 
 
 class Message(NamedTuple):
@@ -50,14 +58,17 @@ class Message(NamedTuple):
 
 
 def read_messages(
-    paths: Iterable[str | Path], on_error: Callable[[SpamlensError], None] | None = None
+    paths: Iterable[str | Path],
+    on_error: Callable[[SpamlensError], None] | None = None,
+    skip: Callable[[str], bool] = lambda path: False,
 ) -> Iterator[Message]:
     """Every message under the paths, in order; "-" is standard input.
 
     A path that cannot be read raises SpamlensError, or is handed to `on_error` and passed over.
+    `skip` is asked about each file and folder that is found inside a folder.
     """
     for path in paths:
-        for file in _files(str(path)):
+        for file in _files(str(path), skip):
             try:
                 yield from _read_file(file)
             except (OSError, EOFError, lzma.LZMAError, zlib.error, UnicodeError, SpamlensError) as cause:
@@ -67,11 +78,41 @@ def read_messages(
                 on_error(error)
 
 
+def read_labelled(
+    paths: Iterable[str | Path], label: str, on_error: Callable[[SpamlensError], None] | None = None
+) -> Iterator[Message]:
+    """The messages to be labelled ham or spam, less what lies among them under a name that says otherwise."""
+    skipped: list[str] = []
+
+    def contradicts(path: str) -> bool:
+        if found := label in _NOT and _NOT[label].fullmatch(os.path.basename(path)):
+            skipped.append(path)
+        return bool(found)
+
+    yield from read_messages(paths, on_error, contradicts)
+    if skipped:
+        others = f" and {len(skipped) - 1} more" * (len(skipped) > 1)
+        print(f"Left out {skipped[0]!r}{others}: by name, not {label}. Name one to include it.", file=sys.stderr)
+
+
+def in_batches(items: Iterable[Item], most: int) -> Iterator[list[Item]]:
+    """Pairs whose second half is a message, `most` at a time, or fewer if they are large."""
+    batch, size = [], 0
+    for item in items:
+        batch.append(item)
+        size += len(item[1])
+        if len(batch) == most or size > _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
 def picture_message(data: bytes) -> bytes:
     return b"Content-Type: application/octet-stream\nContent-Transfer-Encoding: base64\n\n" + base64.encodebytes(data)
 
 
-def _files(path: str) -> Iterator[str]:
+def _files(path: str, skip: Callable[[str], bool]) -> Iterator[str]:
     if not os.path.isdir(path):
         yield path
         return
@@ -79,8 +120,10 @@ def _files(path: str) -> Iterator[str]:
     for folder, subfolders, names in os.walk(path, onerror=unreadable.append):
         maildir = "cur" in subfolders or "new" in subfolders
         # In a Maildir, dot folders are mail folders and tmp holds unfinished deliveries.
-        subfolders[:] = sorted(n for n in subfolders if (n != "tmp" if maildir else n not in (".git", "__MACOSX")))
-        yield from (os.path.join(folder, name) for name in sorted(names) if not _HOUSEKEEPING.fullmatch(name))
+        unwanted = ("tmp",) if maildir else (".git", "__MACOSX")
+        subfolders[:] = sorted(n for n in subfolders if n not in unwanted and not skip(os.path.join(folder, n)))
+        files = (os.path.join(folder, name) for name in sorted(names) if not _HOUSEKEEPING.fullmatch(name))
+        yield from filterfalse(skip, files)
     yield from (error.filename for error in unreadable)  # Opening them reports the cause.
 
 

@@ -21,6 +21,7 @@ TABLE_BITS = 18
 _LIGHT = b"\"'(),-./:;<=>[\\]^_`{|}~*#&+"
 _FLATTEN = bytes.maketrans(b"123456789" + _LIGHT, b"0" * 9 + b" " * len(_LIGHT))
 _TYPOGRAPHY = re.compile("[\xa1\xab\xb7\xbb\xbf\u2010-\u2027\u3001\u3002\ufffd]")
+_ROW_OF_NUMBERS = re.compile(rb" 0+ 0+ 0+(?: 0+)+")
 _DOMAIN = re.compile(r"@[\w.-]+")
 
 
@@ -32,7 +33,8 @@ def plain_words(text: str) -> tuple[bytes, int]:
     if not text.isascii():
         text = _TYPOGRAPHY.sub(" ", text)
     data = text.lower().encode("utf-8", "ignore").translate(_FLATTEN)
-    return b" ".join(data.replace(b"!", b" ! ").replace(b"?", b" ? ").replace(b"$", b" $ ").split()), disguised
+    words = b" ".join(data.replace(b"!", b" ! ").replace(b"?", b" ? ").replace(b"$", b" $ ").split())
+    return _ROW_OF_NUMBERS.sub(b" 0 0 0", words), disguised
 
 
 def ngram_slots(words: bytes) -> NDArray[np.intp]:

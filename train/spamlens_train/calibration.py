@@ -42,4 +42,4 @@ def platt(pairs: list[tuple[float, bool]]) -> tuple[float, float]:
     if labels.min() == labels.max():
         return 1.0, 0.0
     fitted = LogisticRegression(class_weight="balanced").fit(logits[:, None], labels)
-    return float(fitted.coef_[0, 0]), float(fitted.intercept_[0])
+    return (float(fitted.coef_[0, 0]), float(fitted.intercept_[0])) if fitted.coef_[0, 0] > 0 else (1.0, 0.0)

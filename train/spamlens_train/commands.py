@@ -22,6 +22,16 @@ def train(parser: ArgumentParser) -> None:
     parser.set_defaults(run=_train)
 
 
+def retrain(parser: ArgumentParser) -> None:
+    """Fit the model to this site's labels, and activate it if it is better.
+
+    The exit status is 0 if it was activated, 1 if it was declined, and 2 after an error.
+    """
+    add_settings(parser)
+    parser.add_argument("--full", action="store_true", help="fine-tune the encoders and head; needs the train extra")
+    parser.set_defaults(run=_retrain)
+
+
 def evaluate(parser: ArgumentParser) -> None:
     """Count a model's mistakes on labelled mail."""
     _add_labelled_paths(parser)
@@ -68,6 +78,13 @@ def _train(options: Namespace) -> int:
     train(recipe, options.ham, options.spam, options.out, options.quick)
     print(f"Wrote {options.out}. Try it with: spamlens check --model {options.out} PATH")
     return 0
+
+
+def _retrain(options: Namespace) -> int:
+    from .site.retraining import retrain
+
+    with _needs_extra():
+        return 0 if retrain(settings(options), options.full) else 1
 
 
 def _evaluate(options: Namespace) -> int:

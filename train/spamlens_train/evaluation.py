@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 from typing import Any, NamedTuple
 
 from spamlens import SpamlensError
-from spamlens.sources import read_messages
+from spamlens.sources import read_labelled
 from spamlens.verdict import THRESHOLD, Route
 from spamlens_milter.config import Config
 from spamlens_milter.reports import reports
@@ -23,9 +23,9 @@ class Outcome(NamedTuple):
 
 def score_all(ham: list[str], spam: list[str], config: Config) -> list[Outcome]:
     outcomes = [
-        Outcome(label, report["score"], report["route"])
-        for label, paths in ((False, ham), (True, spam))
-        for report in progress(reports(read_messages(paths), config), "Scoring spam" if label else "Scoring ham")
+        Outcome(label == "spam", report["score"], report["route"])
+        for label, paths in (("ham", ham), ("spam", spam))
+        for report in progress(reports(read_labelled(paths, label), config), f"Scoring {label}")
     ]
     if not outcomes:
         raise SpamlensError("There is no mail to score. Name files, mailboxes or folders after --ham and --spam.")

@@ -20,7 +20,7 @@ from .networks.network import Network
 from .recipe import Recipe
 
 CHECKPOINT_SECONDS = 30.0
-KIND_SMOOTHING = 0.005
+KIND_SMOOTHING = 0.0005
 
 
 def cost_sensitive_loss(logits: Tensor, spam: Tensor, ham_weight: float) -> Tensor:
@@ -39,13 +39,24 @@ def kind_loss(votes: Tensor, kinds: Tensor) -> Tensor:
     return -(logs + kinds.log()).logsumexp(-1) - KIND_SMOOTHING * logs.mean(-1)
 
 
-def fit(network: Network, examples: Examples, batches: Batches, recipe: Recipe, checkpoint: Path, run: str) -> None:
+def fit(
+    network: Network,
+    examples: Examples,
+    batches: Batches,
+    recipe: Recipe,
+    checkpoint: Path | None = None,
+    run: str = "",
+) -> None:
     """Train in place. A checkpoint is taken up only if it belongs to the same `run`."""
     plan, optimisers = recipe.training, _optimisers(network, recipe)
     peaks = [(group, group["lr"]) for optimiser in optimisers for group in optimiser.param_groups]
     dense = [parameter for group in optimisers[0].param_groups for parameter in group["params"]]
     first, saved_at = 0, time.monotonic()
-    if checkpoint.exists() and (state := torch.load(checkpoint, batches.device, weights_only=True))["run"] == run:
+    if (
+        checkpoint
+        and checkpoint.exists()
+        and (state := torch.load(checkpoint, batches.device, weights_only=True))["run"] == run
+    ):
         first = state["step"]
         network.load_state_dict(state["network"])
         for optimiser, saved in zip(optimisers, state["optimisers"], strict=True):
@@ -70,7 +81,7 @@ def fit(network: Network, examples: Examples, batches: Batches, recipe: Recipe, 
         torch.nn.utils.clip_grad_norm_(dense, 1.0)
         for optimiser in optimisers:
             optimiser.step()
-        if time.monotonic() - saved_at > CHECKPOINT_SECONDS or step + 1 == plan.steps:
+        if checkpoint and (time.monotonic() - saved_at > CHECKPOINT_SECONDS or step + 1 == plan.steps):
             state = {"network": network.state_dict(), "optimisers": [each.state_dict() for each in optimisers]}
             torch.save(state | {"run": run, "step": step + 1}, checkpoint.with_suffix(".new"))
             checkpoint.with_suffix(".new").replace(checkpoint)

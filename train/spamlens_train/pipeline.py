@@ -60,7 +60,7 @@ def train(recipe: Recipe, ham: list[str], spam: list[str], out: Path, quick: boo
 
     export(network, recipe, folder)
     (folder / card.RECIPE_FILE).write_text(yaml.safe_dump(recipe.model_dump(), sort_keys=False))
-    _seal(recipe, folder, Examples(validation, recipe.data, senders))
+    _seal(recipe, folder, Examples(validation, recipe.data.model_copy(update={"noise": 0, "filler": 0}), senders))
     card.write_card(Classifier(folder), training, validation)
     if out.exists():
         out.rename(work / "replaced")

@@ -37,7 +37,7 @@ class Training(Strict):
     steps: PositiveInt = 3000
     batch: PositiveInt = 64
     rate: PositiveFloat = 1e-3
-    embedding_rate: PositiveFloat = 1.5e-2
+    embedding_rate: PositiveFloat = 1e-2
     image_rate: PositiveFloat = 2e-4
     ham_weight: PositiveFloat = 2
     """How many spams a ham weighs in the loss. This steers the learning; `decision` sets the threshold."""

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from spamlens import SpamlensError
 
 if TYPE_CHECKING:
     from ..config import Config
+    from ..store.database import Store
 
 
 def add_settings(parser: ArgumentParser, model: bool = False) -> None:
@@ -23,6 +25,23 @@ def add_settings(parser: ArgumentParser, model: bool = False) -> None:
 def add_paths(parser: ArgumentParser) -> None:
     about = "a message, picture, mbox (also .gz, .xz or .bz2), Maildir or folder; standard input if there is none"
     parser.add_argument("paths", nargs="*", metavar="PATH", help=about)
+
+
+def add_store_action(actions: Any, run: Callable[[Namespace, Config, Store], int]) -> ArgumentParser:
+    """A subcommand that works on the open store. The function gives its name and its help."""
+
+    def with_store(options: Namespace) -> int:
+        from ..store.database import open_store
+
+        config = settings(options)
+        with open_store(config.state_dir) as store:
+            return run(options, config, store)
+
+    parser: ArgumentParser = actions.add_parser(run.__name__.lstrip("_"), help=run.__doc__, description=run.__doc__)
+    add_settings(parser)
+    parser.add_argument("--json", action="store_true", help="print JSON, one object to a line")
+    parser.set_defaults(run=with_store)
+    return parser
 
 
 def settings(options: Namespace) -> Config:

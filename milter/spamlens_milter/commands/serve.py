@@ -23,6 +23,11 @@ def _run(options: Namespace) -> int:
     def front(supervisor: Connection) -> None:
         from ..daemon.front import run  # Loaded in the child alone, which keeps the supervisor small.
 
-        run(supervisor, lambda: settings(options))
+        given = {"--config": options.config, "--state-dir": options.state_dir}
+        run(
+            supervisor,
+            lambda: settings(options),
+            [f"{name}={value.absolute()}" for name, value in given.items() if value],
+        )
 
     return supervise(front)

@@ -1,6 +1,8 @@
 """The front process: libmilter in a thread, and the supervisor's commands in the main one."""
 
 import os
+import subprocess
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -14,22 +16,26 @@ from .. import places
 from ..config import Config
 from ..log import configure_log, log
 from ..sockets import InetSocket, UnixSocket, parse_socket
+from ..state import linked_model, make_state_dir
 from . import listener
 from .service import Service
 from .supervisor import READY, RELOAD, STOP
 
+WATCH_SECONDS = 0.25
+"""How often to look whether another model has been activated."""
 DRAIN_SECONDS = 30
 """How long a stop waits for messages that have begun. The MTA defers any that it cuts off."""
 
 
-def run(supervisor: Connection, load: Callable[[], Config]) -> None:
-    """Serve until told to stop. `load` reads the settings anew."""
+def run(supervisor: Connection, load: Callable[[], Config], refit: list[str]) -> None:
+    """Serve until told to stop. `load` reads the settings anew, and `refit` are the options for `spamlens retrain`."""
     configure_log()
     config = load()
     address = parse_socket(config.socket or f"unix:{places.default_socket(config.state_dir)}")
     if not config.socket and not places.is_service():
-        config.state_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
+        make_state_dir(config.state_dir)
     listener.claim(address)
+    linked = linked_model(config.state_dir)
     service = Service(config)
     listener.listen(address, config.socket_group, service)
     threading.Thread(target=_serve, daemon=True).start()
@@ -37,15 +43,27 @@ def run(supervisor: Connection, load: Callable[[], Config]) -> None:
     print(_postfix_lines(address), flush=True)
     supervisor.send_bytes(READY)
 
-    while (command := supervisor.recv_bytes()) != STOP:
+    _refit_if_outdated(config, refit)
+    while (command := supervisor.recv_bytes() if supervisor.poll(WATCH_SECONDS) else None) != STOP:
         if command == RELOAD:
             _reload(service, load)
+        elif (now := linked_model(service.config.state_dir)) != linked:
+            linked = now
+            _reload(service, lambda: service.config)
     service.drain(DRAIN_SECONDS)
     time.sleep(0.1)  # libmilter writes the last verdict after its callback has returned.
     if isinstance(address, UnixSocket):
         address.path.unlink(missing_ok=True)
     service.pool.close()
     log.info("stopped")
+
+
+def _refit_if_outdated(config: Config, options: list[str]) -> None:
+    """After an upgrade the new shipped model scores alone, until the site layer has been fitted to it."""
+    if linked_model(config.state_dir) and not config.model_in_use():
+        log.info("refitting_site_layer")
+        command = [sys.executable, "-m", "spamlens_milter", "retrain", *options]
+        threading.Thread(target=subprocess.run, args=[command], kwargs={"cwd": "/"}, daemon=True).start()
 
 
 def _serve() -> None:

@@ -9,7 +9,8 @@ import subprocess
 import sys
 import threading
 import time
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from spamlens.errors import SpamlensError
 from spamlens.verdict import Route, Verdict
@@ -26,6 +27,12 @@ _MAX_ANSWER = 1 << 16
 _LENGTH = struct.Struct("!i")  # The framing of multiprocessing.connection, which the worker uses.
 
 
+class Scan(NamedTuple):
+    verdict: Verdict
+    author: str
+    subject: str
+
+
 class Overloaded(Exception):
     """No worker came free in time."""
 
@@ -35,7 +42,7 @@ class WorkerFailed(Exception):
 
 
 class Worker:
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, folder: Path | None) -> None:
         self.channel, theirs = socket.socketpair()
         environment = {k: v for k, v in os.environ.items() if k.startswith(("PYTHON", "LD_", "LANG", "LC_"))}
         with theirs:
@@ -46,7 +53,7 @@ class Worker:
                 cwd="/",
                 env=environment | {"OPENBLAS_NUM_THREADS": "1"},
             )
-        model = str(config.model.absolute()) if config.model else None
+        model = str(folder) if folder else None
         self._send(b"", json.dumps({"model": model, "authserv_ids": config.authserv_ids}).encode(), START_SECONDS)
 
     def await_model(self) -> str:
@@ -59,12 +66,13 @@ class Worker:
             raise SpamlensError(answer["error"])
         return str(answer["model"])
 
-    def scan(self, mode: bytes, raw: bytes, seconds: float) -> Verdict:
+    def scan(self, mode: bytes, raw: bytes, seconds: float) -> Scan:
         self._send(mode, raw, seconds)
         answer = self._receive(seconds)
         try:
             answer.update(route=Route(answer["route"]), reasons=tuple(answer["reasons"]))
-            return Verdict(**answer)
+            author, subject = str(answer.pop("author")), str(answer.pop("subject"))
+            return Scan(Verdict(**answer), author, subject)
         except (KeyError, TypeError, ValueError) as error:
             raise WorkerFailed(answer.get("error", "bad answer")) from error
 
@@ -97,10 +105,11 @@ class Pool:
     """`config.workers` workers with one model. Making it raises SpamlensError if the model cannot be used."""
 
     def __init__(self, config: Config) -> None:
-        self.config = config
+        folder = config.model_in_use()
+        self.config, self.folder = config, folder and folder.resolve()
         self.idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
         self.closed = threading.Event()
-        workers = [Worker(config) for _ in range(config.workers)]
+        workers = [Worker(config, self.folder) for _ in range(config.workers)]
         try:
             for worker in workers:
                 self.model = worker.await_model()
@@ -110,18 +119,18 @@ class Pool:
                 worker.stop()
             raise
 
-    def scan(self, raw: bytes) -> Verdict | None:
+    def scan(self, raw: bytes) -> Scan | None:
         """The full verdict, or else one from headers and plain text, or else none. Raises Overloaded."""
         for mode in (FULL, PLAIN):
             worker = self._borrow()
             try:
-                verdict = worker.scan(mode, raw, self.config.deadline_seconds)
+                scan = worker.scan(mode, raw, self.config.deadline_seconds)
             except WorkerFailed as failure:
                 log.warning("worker_failed", cause=str(failure), scan="full" if mode == FULL else "plain")
                 self._replace(worker)
             else:
                 self.idle.put(worker)
-                return verdict
+                return scan
         return None
 
     def close(self) -> None:
@@ -147,7 +156,7 @@ class Pool:
             worker.stop()
             while not self.closed.is_set():
                 try:
-                    fresh = Worker(self.config)
+                    fresh = Worker(self.config, self.folder)
                     fresh.await_model()
                 except (SpamlensError, WorkerFailed, OSError) as error:
                     log.error("worker_not_replaced", cause=str(error))

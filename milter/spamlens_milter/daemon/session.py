@@ -15,7 +15,7 @@ import milter
 from spamlens.limits import MAX_BYTES, MAX_HEADERS, Limit
 from spamlens.verdict import Envelope
 
-from .. import policy
+from .. import policy, release_mark
 from ..log import log
 from ..policy import Action, Decision
 from .service import Service
@@ -29,7 +29,7 @@ _SILENT = {
     "body": milter.P_NR_BODY,
 }
 _WANTED = sum(_SILENT.values()) | milter.P_NODATA | milter.P_NOEOH | milter.P_NOUNKNOWN | milter.P_HDR_LEADSPC
-_RESULTS = {Action.REJECT: milter.REJECT, Action.TEMPFAIL: milter.TEMPFAIL}
+_RESULTS = {Action.REJECT: milter.REJECT, Action.TEMPFAIL: milter.TEMPFAIL, Action.QUARANTINE: milter.DISCARD}
 
 
 @dataclass
@@ -44,6 +44,7 @@ class _Message:
     reserved: int = 0
     headers: int = 0
     forged: Counter[str] = field(default_factory=Counter)
+    mark: bytes = b""
     decision: Decision | None = None
     """Set if it is known before the end, after which nothing more is buffered."""
 
@@ -96,7 +97,9 @@ class Session:
         message.headers += 1
         if policy.is_ours(name):
             message.forged[name.lower()] += 1
-        elif message.headers <= MAX_HEADERS:
+            if name.lower() == release_mark.HEADER.lower():
+                message.mark = message.mark or value
+        if message.headers <= MAX_HEADERS:
             self._buffer(message, message.head, b"%s:%s\r\n" % (name.encode(), self._spaced(value)))
         if message.headers > MAX_HEADERS and not message.decision:
             self._settle(message, self.service.refuse(Limit.HEADERS, message.envelope))
@@ -109,9 +112,7 @@ class Session:
         started, message = time.perf_counter(), self._current()
         envelope = replace(message.envelope, recipients=tuple(message.recipients))
         try:
-            decision = message.decision or self.service.judge(
-                b"".join([*message.head, b"\r\n", *message.chunks]), envelope
-            )
+            decision = message.decision or self._decide(message, envelope)
         except Exception as error:
             log.error("callback_failed", step="eom", cause=type(error).__name__)
             decision = policy.on_failure(self.service.config)
@@ -132,6 +133,15 @@ class Session:
             if message.counted:
                 self.service.end()
         return int(milter.CONTINUE)
+
+    def _decide(self, message: _Message, envelope: Envelope) -> Decision:
+        raw = b"".join([*message.head, b"\r\n", *message.chunks])
+        message.chunks = []
+        if message.mark and release_mark.is_valid(
+            message.mark, self.service.config.state_dir, raw, envelope.recipients
+        ):
+            return policy.RELEASED
+        return self.service.judge(raw, envelope, self._macro("i"))
 
     def _current(self) -> _Message:
         if self.message is None:  # The MAIL callback was lost, which pymilter does on an undecodable argument.
@@ -162,6 +172,7 @@ class Session:
     def _apply(self, decision: Decision, message: _Message) -> None:
         if decision.reply:
             self.context.setreply(*decision.reply)
+        if decision.action in _RESULTS:
             return
         # From the last down: Postfix renumbers after each deletion and Sendmail does not.
         for name, count in message.forged.items():

@@ -5,7 +5,6 @@ be killed at any moment. Its answers are JSON: the front must be able to distrus
 """
 
 import contextlib
-import dataclasses
 import importlib
 import json
 import os
@@ -25,6 +24,7 @@ MAX_MEMORY = 1500 << 20
 def main(channel: Connection) -> None:
     from spamlens import Classifier, SpamlensError
     from spamlens.reading import parse, parse_plainly
+    from spamlens.reading.squeeze import squeeze
 
     settings = json.loads(channel.recv_bytes())
     try:
@@ -38,7 +38,11 @@ def main(channel: Connection) -> None:
         request = channel.recv_bytes()
         try:
             mail = (parse if request[:1] == FULL else parse_plainly)(request[1:])
-            answer = dataclasses.asdict(classifier.judge(mail).verdict)
+            author = f"{mail.sender.name} <{mail.sender}>" if mail.sender else ""
+            answer = vars(classifier.judge(mail).verdict) | {
+                "author": squeeze(author)[:400],
+                "subject": mail.subject[:400],
+            }
         except Exception as error:  # Only its type is reported, as its text could quote the message.
             answer = {"error": type(error).__name__}
         channel.send_bytes(json.dumps(answer).encode())

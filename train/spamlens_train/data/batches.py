@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from random import Random
 from typing import Any, NamedTuple
 
@@ -46,19 +47,24 @@ def read_example(example: Example, inputs: Inputs) -> tuple[str, NDArray[np.floa
 
 
 class Batches:
-    def __init__(self, inputs: Inputs, samples: list[Sample], encoder: ImageEncoder, recipe: Recipe) -> None:
+    def __init__(
+        self, inputs: Inputs, samples: list[Sample], encoder: ImageEncoder, recipe: Recipe, cache: bool = True
+    ) -> None:
+        """Without `cache`, nothing that derives from the mail is left on disk."""
         self.inputs, self.device = inputs, next(encoder.parameters()).device
         pictured = [sample for sample in samples if sample.mail.pictures]
         self.rows = {sample: row for row, sample in enumerate(pictured)}
+        compute = partial(self._frozen_features, pictured, encoder, recipe)
         images = (sample.mail.pictures[0].image.tobytes() for sample in pictured)
-        key = digest([recipe.image, recipe.seed, digest(images)])
-        self.features = cached("pictures", key, lambda: self._frozen_features(pictured, encoder, recipe))
+        self.features = (
+            cached("pictures", digest([recipe.image, recipe.seed, digest(images)]), compute) if cache else compute()
+        )
 
     def of(self, examples: list[Example], rng: Random) -> Iterator[Batch]:
         groups: dict[Route, list[tuple[list[int], NDArray[np.float32], Example]]] = defaultdict(list)
         for example in examples:
-            words, evidence = read_example(example, self.inputs)
-            groups[route(example.content)].append((self.inputs.tokens(words), evidence, example))
+            words, signs = read_example(example, self.inputs)
+            groups[route(example.content)].append((self.inputs.tokens(words), signs, example))
         for way, rows in groups.items():
             rows.sort(key=lambda row: len(row[0]))
             for at in range(0, len(rows), GROUP):

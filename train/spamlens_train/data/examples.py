@@ -12,6 +12,7 @@ from spamlens.verdict import Route
 
 from ..networks.head import KINDS
 from ..recipe import Data
+from ..written_mail import boilerplate
 from .distortion import mistype
 from .names import pick
 from .senders import Senders
@@ -63,7 +64,7 @@ class Examples:
             content = Mail(subject=sample.mail.subject[: rng.choice([0, 0, 8])])
             ways = (self.senders.stranger,) * 2 if spam else (self.senders.firm, self.senders.person)
             return Example(content, KINDS, [(self._either(content, rng, *ways), spam) for _ in self.each_sender])
-        content = self._damaged(sample.mail, rng)
+        content = self._damaged(_framed(sample, rng), rng)
         if route(content) is not Route.MULTIMODAL or rng.random() < 0.5:
             content = replace(content, pictures=())
         sent = [self._addressed(sample, content, rng) for _ in self.each_sender]
@@ -113,7 +114,7 @@ class Examples:
         senders, by_firm = self.senders, sample.genre in ("firm", "notice")
         if not sample.spam and by_firm and rng.random() < self.data.twins * (1 if sample.genre == "notice" else 0.5):
             mail = senders.stranger(mail, rng, twin=True)
-            return senders.forged(mail, rng) if rng.random() < 0.15 else mail, True
+            return senders.forged(mail, rng) if rng.random() < 0.1 else mail, True
         if sample.spam and sample.genre == "phishing" and rng.random() < self.data.twins / 3:
             return senders.reputable(mail, rng), False
         way = pick(rng, kept=42 if mail.sender else 0, bare=12 if mail.sender else 30, made_up=46)
@@ -124,9 +125,24 @@ class Examples:
         elif way == "made_up":
             from_firm = by_firm or (sample.genre == "other" and rng.random() < 0.25)
             mail = (senders.stranger if sample.spam else senders.firm if from_firm else senders.person)(mail, rng)
-        if sample.spam and rng.random() < 0.12 and (mail.links or sample.genre != "phishing"):
+        if sample.spam and rng.random() < 0.08 and (mail.links or sample.genre != "phishing"):
             mail = senders.forged(mail, rng)
         return mail, sample.spam
+
+
+def _framed(sample: Sample, rng: Random) -> Mail:
+    """Often within a firm's menus and small print. Real notices have much of it, and it must count for nothing."""
+    mail, language = (
+        sample.mail,
+        sample.language or "en" * (sample.genre in ("notice", "phishing") and sample.mail.body.isascii()),
+    )
+    if (language, "top") not in boilerplate() or rng.random() > {"notice": 0.5, "firm": 0.5, "person": 0.1}.get(
+        sample.genre, 0.3
+    ):
+        return mail
+    top = rng.choices(boilerplate()[language, "top"], k=rng.choice([0, 0, 1]))
+    bottom = rng.choices(boilerplate()[language, "bottom"], k=rng.randint(1, 5))
+    return replace(mail, body=" ".join([*top, mail.body, *bottom]))
 
 
 def _kinds(sample: Sample) -> tuple[str, ...]:

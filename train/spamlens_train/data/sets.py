@@ -10,7 +10,7 @@ from pathlib import Path
 from spamlens.errors import SpamlensError
 from spamlens.mail import Mail
 from spamlens.reading import parse
-from spamlens.sources import read_messages
+from spamlens.sources import read_labelled
 from spamlens.wording import plain_words
 from spamlens_milter.terminal import progress
 
@@ -26,6 +26,8 @@ class Sample:
     source: str
     genre: Genre
     old: bool = False
+    language: str = ""
+    """Known only for model-written mail."""
     weight: float = 1.0
     campaign: int = 0
     """Near-duplicates tend to share this, and so a side of the split."""
@@ -42,7 +44,7 @@ def set_name(message_name: str) -> str:
 def read_samples(recipe: Recipe, ham: Iterable[str], spam: Iterable[str]) -> list[Sample]:
     groups: dict[tuple[str, bool], list[Sample]] = defaultdict(list)
     for is_spam, label, paths in ((False, "ham", ham), (True, "spam", spam)):
-        for message in progress(read_messages(paths), f"Reading {label}"):
+        for message in progress(read_labelled(paths, label), f"Reading {label}"):
             name = set_name(message.name)
             rule = recipe.data.sets.get(name, MailSet(ham=1, spam=1))
             if not getattr(rule, label) or len(groups[name, is_spam]) == recipe.most_per_set:

@@ -17,22 +17,22 @@ decision:
   cost_ratio: 9
 
 data:
-  written: 34
+  written: 38
   # The public sets of the model card. A set of your own needs no entry.
   # Within a language or a format, both labels weigh about the same, so that neither is a sign of spam.
   sets:
-    spamassassin: {ham: 9, spam: 8, old: true}
+    spamassassin: {ham: 11, spam: 10, old: true}
     enron-raw: {ham: 2, spam: 5, old: true, genre: person}
     enron: {ham: 4, spam: 4, old: true, genre: person}
     lingspam: {ham: 1.5, spam: 1, old: true, genre: person}
     phishing-2005: {spam: 1.5, old: true, genre: phishing}
     sms: {ham: 1.5, spam: 1.5, genre: person}
-    sms-translated: {ham: 4, spam: 4, genre: person}
-    chinese: {ham: 6, spam: 6, genre: person}
+    sms-translated: {ham: 7, spam: 6, genre: person}
+    chinese: {ham: 11, spam: 11, genre: person}
     persian: {ham: 2, spam: 2, genre: person}
     russian: {ham: 1.5, spam: 1.5, genre: person}
     modern-spam: {spam: 6}
-    phishing-text: {spam: 5, genre: phishing}
+    phishing-text: {spam: 7, genre: phishing}
     lists: {ham: 4, genre: person}
     letters: {ham: 4, genre: person}
     bounces: {ham: 2, genre: person}

@@ -1,0 +1,1 @@
+"""What spamlens keeps: quarantined mail, labels and model versions, in one database."""
