@@ -58,8 +58,8 @@
 #authserv_ids: []
 
 # Seconds for one scan. After that the worker is killed, and the message is scored from headers and plain text,
-# for which it has as long again. Sendmail waits 10 seconds in all unless its R timeout is raised.
-#deadline_seconds: 3
+# for which it has four times as long. Sendmail waits only 10 seconds unless its R timeout is raised.
+#deadline_seconds: 1.5
 
 # What becomes of a message that cannot be scored at all: accept (with tests=UNSCANNED) or tempfail (451).
 #on_failure: accept

@@ -46,7 +46,7 @@ class Config(Strict):
     hand_in_dir: Path | None = None
     trusted_networks: Annotated[list[IPvAnyNetwork], BeforeValidator(_as_list)] = []
     authserv_ids: Annotated[list[str], BeforeValidator(_as_list)] = []
-    deadline_seconds: float = Field(3, gt=0, le=120)
+    deadline_seconds: float = Field(1.5, gt=0, le=60)
     on_failure: Literal["accept", "tempfail"] = "accept"
     max_waiting: int = Field(200, ge=0)
     max_buffered_mib: int = Field(512, ge=64)

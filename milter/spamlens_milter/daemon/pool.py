@@ -121,10 +121,10 @@ class Pool:
 
     def scan(self, raw: bytes) -> Scan | None:
         """The full verdict, or else one from headers and plain text, or else none. Raises Overloaded."""
-        for mode in (FULL, PLAIN):
+        for mode, patience in ((FULL, 1), (PLAIN, 4)):
             worker = self._borrow()
             try:
-                scan = worker.scan(mode, raw, self.config.deadline_seconds)
+                scan = worker.scan(mode, raw, patience * self.config.deadline_seconds)
             except WorkerFailed as failure:
                 log.warning("worker_failed", cause=str(failure), scan="full" if mode == FULL else "plain")
                 self._replace(worker)

@@ -17,7 +17,7 @@ from multiprocessing.connection import Connection
 FULL, PLAIN = b"F", b"P"
 """The first byte of a request. The message follows."""
 
-MAX_MEMORY = 1500 << 20
+MAX_MEMORY = 900 << 20
 """Bytes of data that a worker may allocate. Beyond it a scan fails, instead of the machine swapping."""
 
 

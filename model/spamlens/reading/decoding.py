@@ -11,6 +11,7 @@ logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # It warns about every 
 
 _NOT_BASE64 = bytes(c for c in range(256) if not re.match(rb"[A-Za-z0-9+/=]", bytes([c])))
 _BASE64_RUN = re.compile(rb"[^=]{2,}")
+_MAX_PADDING = 20_000
 _PADDED_SOFT_BREAK = re.compile(rb"=[ \t]+(?=\r?\n)")
 # Python knows these and no mail client does, so naming one would garble the text for the filter alone.
 _NOT_CHARSETS = ["punycode", "idna", "unicode_escape", "unicode-escape", "raw_unicode_escape", "raw-unicode-escape"]
@@ -27,6 +28,8 @@ def to_text(data: bytes, charset: str = "", html: bool = False) -> str:
 def from_base64(data: bytes) -> bytes:
     """Decode it all: foreign characters are skipped, and padding ends only its own run."""
     clean = data.translate(None, _NOT_BASE64).rstrip(b"=")
+    if clean.count(b"=") > _MAX_PADDING:  # In one pass instead, at the price of a zero byte for each.
+        clean = clean.replace(b"=", b"A")
     runs = _BASE64_RUN.findall(clean) if b"=" in clean else [clean]
     whole = (run[:-1] if len(run) % 4 == 1 else run + b"=" * (-len(run) % 4) for run in runs)
     return b"".join(pybase64.b64decode(run, validate=True) for run in whole)

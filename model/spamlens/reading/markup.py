@@ -20,6 +20,8 @@ MUCH_HIDDEN = 400
 """Hidden letters beyond what a newsletter's preview line needs."""
 
 _BLOCKS = "br,p,div,td,th,li,h1,h2,h3,h4,h5,h6,hr,table,blockquote,center,pre,dt,dd,section,header,footer,option"
+_FORMATTING = re.compile(r"<(?:[bisu]|big|code|em|font|nobr|small|strike|strong|tt)\s[^<>]*", re.I)
+_LONG_TAG = re.compile(r"<[a-zA-Z][^<>]{4000,}")
 _OPENING = re.compile("<")
 _NOT_CONTENT = re.compile(r"<!--.*?(?:-->|\Z)|<(style|script)\b.*?(?:</\1\s*>|\Z)", re.I | re.S)
 _TAG = re.compile(r"<[a-zA-Z/!?][^<>]*>")
@@ -28,12 +30,14 @@ _DATA_IMAGE = re.compile(r"data:[^,]{0,100},", re.I)
 _STYLE_IMAGE = re.compile(r"""url\(\s*['"]?(data:[^'")]+)""", re.I)
 
 
-def read_html(markup: str) -> Content:
-    content, beyond = Content(), ""
-    if markup.count("<") > MAX_TAGS:
+def read_html(markup: str, most_tags: int = MAX_TAGS) -> Content:
+    content, beyond, tags = Content(), "", markup.count("<")
+    if tags > most_tags:
         markup = _NOT_CONTENT.sub("", markup)
-        if cut := next(islice(_OPENING.finditer(markup), MAX_TAGS, None), None):
+        if cut := next(islice(_OPENING.finditer(markup), most_tags, None), None):
             markup, beyond = markup[: cut.start()], markup[cut.start() :]
+    if _would_be_slow(markup, min(tags, most_tags)):
+        return strip_markup(markup + beyond)
     tree = LexborHTMLParser(markup.encode("utf-8", "ignore"))
     if tree.css_first("input[type=password i]"):
         content.marks.add("PASSWORD_FORM")
@@ -50,6 +54,13 @@ def read_html(markup: str) -> Content:
     if beyond:
         content.add(strip_markup(beyond))
     return content
+
+
+def _would_be_slow(markup: str, tags: int) -> bool:
+    """The parser reopens every distinct unclosed formatting tag in every block, and compares all attributes of a tag."""
+    if tags > 1000 and tags * len(set(_FORMATTING.findall(markup))) > 600_000:
+        return True
+    return any(len(tag.split(None, 1000)) > 1000 for tag in _LONG_TAG.findall(markup))
 
 
 def strip_markup(markup: str) -> Content:

@@ -10,13 +10,13 @@ from .content import Content
 from .decoding import to_text
 from .headers import address, unfold, words
 from .links import links_in
-from .markup import read_html, strip_markup
+from .markup import MAX_TAGS, read_html, strip_markup
 from .mime import Part, read_tree
 from .pictures import read_pictures
 from .squeeze import squeeze
 
-PLAIN_BYTES = 256 << 10
-"""How much of a message's text parts `parse_plainly` reads."""
+PLAIN_BYTES = 8 << 20
+"""How much of a message's text parts `parse_plainly` reads, from both ends of each."""
 
 _SNIFF_BYTES = 2048
 _HTML_START = re.compile(
@@ -28,13 +28,24 @@ _NOT_PROSE = re.compile(r"calendar|card|rfc822-headers|csv|css|xml|json|rtf|scri
 _ADDRESS_DOMAIN = re.compile(r"@([a-z0-9-]{1,63}(?:\.[a-z0-9-]{1,63}){1,4})", re.I)
 
 
+class _Tags:
+    """How many more tags of one message may be parsed as a tree."""
+
+    left = 3 * MAX_TAGS
+
+    def take(self, wanted: int) -> int:
+        granted = min(wanted, MAX_TAGS, self.left)
+        self.left -= granted
+        return granted
+
+
 def parse(raw: bytes) -> Mail:
     """Read any bytes as a message. It never raises; past a limit, `Mail.limit` names it."""
     try:
         root = read_tree(raw)
     except PastLimit as past:
         return Mail(limit=past.limit)
-    content = _read(root)
+    content = _read(root, _Tags())
     pictures = read_pictures(content) if content.images else []
     if content.pdfs:
         from .pdf import read_pdfs  # PDFium takes as long to load as a hundred messages take to read.
@@ -51,8 +62,10 @@ def parse_plainly(raw: bytes) -> Mail:
         return Mail(limit=past.limit)
     content = Content(marks={"PLAIN_SCAN"})
     parts = [part for part in _leaves(root) if part.type in ("text/html", "text/plain")]
+    share = min(1, PLAIN_BYTES / max(sum(part.end - part.start for part in parts), 1))
     for part in sorted(parts, key=lambda part: part.type):
-        text = to_text(part.data(PLAIN_BYTES // len(parts)), part.charset)
+        data, half = part.data(), int(share * (part.end - part.start) / 2) + 1024
+        text = to_text(data if len(data) <= 2 * half else data[:half] + data[-half:], part.charset)
         content.add(strip_markup(text) if part.type == "text/html" else _read_plain(text))
     return _assemble(root, content, [])
 
@@ -88,9 +101,9 @@ def _leaves(part: Part) -> Iterator[Part]:
         yield from _leaves(child)
 
 
-def _read(part: Part) -> Content:
+def _read(part: Part, tags: _Tags) -> Content:
     if not part.children:
-        return _read_leaf(part)
+        return _read_leaf(part, tags)
     content, children = Content(), part.children
     if part.type == "message/rfc822":
         content.texts.append(squeeze(words(children[0].header(b"subject"))))
@@ -100,16 +113,16 @@ def _read(part: Part) -> Content:
         children = [child for child in children if not (child.children or child.type.startswith("text/"))]
         versions.sort(key=lambda version: any(leaf.type == "text/html" for leaf in _leaves(version)))
         while versions and not content.shows_something():
-            content = _read(versions.pop())
+            content = _read(versions.pop(), tags)
     for child in children:
-        content.add(_read(child))
+        content.add(_read(child, tags))
     if not content.shows_something() and all(leaf.type.startswith("text/") for leaf in _leaves(part)):
         for margin in part.margins:
-            content.add(_read_leaf(margin))
+            content.add(_read_leaf(margin, tags))
     return content
 
 
-def _read_leaf(part: Part) -> Content:
+def _read_leaf(part: Part, tags: _Tags) -> Content:
     """Go by what the part is, whatever it claims to be."""
     name, start = part.filename.lower().rstrip(". "), part.data(_SNIFF_BYTES)
     if IMAGE_MAGIC.match(start) or (part.type.startswith("image/") and not start):
@@ -117,7 +130,8 @@ def _read_leaf(part: Part) -> Content:
     if b"%PDF-" in start and (start.startswith(b"%PDF-") or not part.type.startswith("text/")):
         return Content(pdfs=[(part.filename or "PDF", part.data())])
     if "html" in part.type or name.endswith(_HTML_NAMES) or _HTML_START.match(start):
-        content = read_html(to_text(part.data(), part.charset, html=True))
+        markup = to_text(part.data(), part.charset, html=True)
+        content = read_html(markup, tags.take(markup.count("<")))
         if name:
             content.marks.add("HTML_ATTACHMENT")
         return content

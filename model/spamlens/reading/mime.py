@@ -8,9 +8,14 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
-from ..limits import MAX_BYTES, MAX_DEPTH, MAX_PARTS, Limit, PastLimit
+from ..limits import MAX_BYTES, MAX_DEPTH, MAX_HEADERS, MAX_PARTS, Limit, PastLimit
 from .decoding import from_transfer
 from .headers import Headers, parameters, split_headers, unfold, words
+
+_ALL_HEADERS = 100 * MAX_HEADERS
+"""In all parts together: enough for a digest of as many forwarded messages as the limit on parts allows."""
+_DELIMITER_LINES = 100 * MAX_PARTS
+"""Lines that begin like a delimiter, whether or not they open a part."""
 
 _TYPE = re.compile(rb"[\w.+-]+/[\w.+-]+")
 _LEAD_IN = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*>?From (?!\s*:)[^\n]*\n)?")
@@ -74,7 +79,7 @@ def describe(raw: bytes, start: int, end: int, in_part: bool = False, default: s
 
 class _Walk:
     def __init__(self) -> None:
-        self.parts = 0
+        self.parts = self.headers = self.lookalikes = 0
 
     def part(self, raw: bytes, start: int, end: int, depth: int, default: str = "text/plain") -> Part:
         if depth > MAX_DEPTH:
@@ -83,6 +88,9 @@ class _Walk:
         if self.parts > MAX_PARTS:
             raise PastLimit(Limit.PARTS)
         part = describe(raw, start, end, depth > 0, default)
+        self.headers += len(part.headers)
+        if self.headers > _ALL_HEADERS:
+            raise PastLimit(Limit.HEADERS)
         if part.type.startswith("multipart/"):
             self.divide(part, parameters(part.header(b"content-type")).get(b"boundary", b"").rstrip(), depth)
             if not part.children and (likely := _LIKELY_DELIMITER.search(raw, part.start, end)):
@@ -105,6 +113,9 @@ class _Walk:
         while True:
             at = raw.find(delimiter, at, part.end)
             rest = _DELIMITER_END.match(raw, at + len(delimiter), part.end) if at >= 0 else None
+            self.lookalikes += 1
+            if self.lookalikes > _DELIMITER_LINES:
+                raise PastLimit(Limit.PARTS)
             if at >= 0 and not rest:
                 at += len(delimiter)
                 continue

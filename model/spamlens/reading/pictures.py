@@ -118,6 +118,8 @@ def _frames(image: Image.Image, budget: _Budget) -> Iterator[Image.Image]:
 def _as_shown(frame: Image.Image) -> Image.Image:
     """In RGB and upright; transparency gets a white ground, or a dark one if the drawing itself is white."""
     transparent = frame.has_transparency_data
+    if (factor := max(frame.size) // (2 * SCAN_SIDE)) > 1:  # Before converting, which would copy it all.
+        frame = frame.resize((-(-frame.width // factor), -(-frame.height // factor)), Image.Resampling.NEAREST)
     image = frame.convert("RGBA" if transparent else "RGB")
     if (factor := max(image.size) // SCAN_SIDE) > 1:
         image = image.reduce(factor)

@@ -33,14 +33,15 @@ def remove_hidden(tree: LexborHTMLParser) -> int:
     sheet = _COMMENT.sub("", "\n".join(style.text() for style in tree.tags("style")))
     tree.strip_tags(["style", "script", "title", "template", "noembed", "datalist"])
     cascade = _Cascade(tree, sheet)
-    hidden = 0
-    for node in cascade.suspects.values():
-        style = cascade.style(node)
+    hidden, styled = 0, [(node, cascade.style(node)) for node in cascade.suspects.values()]
+    for node, style in reversed(styled):  # Inner ones first, so that no text is counted twice.
         if _is_gone(style, node):
             hidden += _letters(node.text())
             node.decompose(recursive=False)
-        elif unseen := _unseen(style, frozenset()):
-            hidden += _remove_inheriting(node, unseen, cascade)
+    visited: set[int] = set()
+    for node, style in styled:
+        if node.mem_id not in visited and (unseen := _unseen(style, frozenset())):
+            hidden += _remove_inheriting(node, unseen, cascade, visited)
     return hidden
 
 
@@ -129,18 +130,17 @@ def _unseen(style: Style, inherited: frozenset[str]) -> frozenset[str]:
     return frozenset(name for name, hides in hiding.items() if hides)
 
 
-def _remove_inheriting(root: LexborNode, unseen: frozenset[str], cascade: _Cascade) -> int:
+def _remove_inheriting(root: LexborNode, unseen: frozenset[str], cascade: _Cascade, visited: set[int]) -> int:
     """Remove the text under an element, except where a descendant makes itself visible again."""
     hidden, stack = 0, [(root, unseen)]
     while stack:
         parent, inherited = stack.pop()
-        if not parent.text(strip=True):
-            continue
+        visited.add(parent.mem_id)
         for node in list(parent.iter(include_text=True, skip_empty=True)):
             if node.is_text_node:
                 hidden += _letters(node.text_content or "")
                 node.decompose(recursive=False)
-            elif node.is_element_node:
+            elif node.first_child is not None:
                 own = cascade.style(node)
                 if node.tag == "font" and "size" in node.attrs:
                     own.setdefault("font-size", "medium")
