@@ -17,7 +17,7 @@ decision:
   cost_ratio: 9
 
 data:
-  written: 38
+  written: 46
   # The public sets of the model card. A set of your own needs no entry.
   # Within a language or a format, both labels weigh about the same, so that neither is a sign of spam.
   sets:
