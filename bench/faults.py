@@ -17,8 +17,7 @@ from pathlib import Path
 
 import hostile
 from harness import Daemon, daemon, load, replay, table
-from milter_client import Outcome, scan
-
+from spamlens_milter.client import Outcome, scan
 from spamlens_milter.store import quarantine
 from spamlens_milter.store.database import open_store
 

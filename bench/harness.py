@@ -14,8 +14,8 @@ from pathlib import Path
 
 import yaml
 
-from milter_client import Outcome, scan
 from spamlens.sources import read_messages
+from spamlens_milter.client import Outcome, scan
 
 SPAMLENS = str(Path(sys.executable).with_name("spamlens"))
 

@@ -13,20 +13,21 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import hostile
 import numpy as np
-from harness import SPAMLENS, daemon, load, table
-from milter_client import scan
 from PIL import Image
 
+import hostile
+from harness import SPAMLENS, daemon, load, table
 from spamlens import Classifier, Envelope, Route, Verdict
+from spamlens_milter.client import scan
 from spamlens_milter.policy import Arrival
 from spamlens_milter.store import quarantine, schema
 from spamlens_milter.store.database import open_store
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
+from mail_servers import Postfix  # noqa: E402
 from samples import mbox  # noqa: E402
-from servers import Mailbox, Postfix  # noqa: E402
+from servers import Mailbox  # noqa: E402
 
 SENTENCES = b"The committee met on Tuesday and agreed to move the workshop to the second week of March.\n"
 
@@ -43,15 +44,24 @@ def median_ms(act: Callable[[], object], times: int) -> str:
 def command(*arguments: object, stdin: bytes = b"") -> tuple[float, float]:
     """Seconds, and the megabytes of its largest process."""
     start = time.perf_counter()
-    done = subprocess.run(["/usr/bin/time", "-f", "%M", SPAMLENS, *map(str, arguments)], input=stdin, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    done = subprocess.run(
+        ["/usr/bin/time", "-f", "%M", SPAMLENS, *map(str, arguments)],
+        input=stdin,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+    )
     assert done.returncode < 2, done.stderr
     return time.perf_counter() - start, int(done.stderr.split()[-1]) / 1000
 
 
 def photo(width: int, height: int) -> bytes:
     rng = np.random.default_rng(0)
-    soft = Image.fromarray(rng.integers(0, 230, (30, 40, 3), np.uint8)).resize((width, height), Image.Resampling.BICUBIC)
-    return hostile.encoded(Image.fromarray(np.asarray(soft) + rng.integers(0, 12, (height, width, 1), np.uint8) // 2), "JPEG", quality=92)
+    soft = Image.fromarray(rng.integers(0, 230, (30, 40, 3), np.uint8)).resize(
+        (width, height), Image.Resampling.BICUBIC
+    )
+    return hostile.encoded(
+        Image.fromarray(np.asarray(soft) + rng.integers(0, 12, (height, width, 1), np.uint8) // 2), "JPEG", quality=92
+    )
 
 
 def single_messages(mail: list[bytes], scratch: Path) -> None:
@@ -69,7 +79,9 @@ def single_messages(mail: list[bytes], scratch: Path) -> None:
     classifier, mailbox = Classifier(), Mailbox()
     (scratch / "postfix").mkdir()
     postfix = Postfix(scratch / "postfix", mailbox)
-    rows = [["message", "Python API, ms", "milter, ms", "through Postfix to the mailbox, ms", "`check`, start to end, ms"]]
+    rows = [
+        ["message", "Python API, ms", "milter, ms", "through Postfix to the mailbox, ms", "`check`, start to end, ms"]
+    ]
     try:
         with daemon(postfix.milter) as running:
             for name, raw in messages.items():
@@ -101,16 +113,22 @@ def many_messages(ham: list[bytes], spam: list[bytes], scratch: Path, sizes: lis
         runs = {"`check` on an mbox": command("check", scratch / "ham", scratch / "spam", *state)}
         learned = [command("learn", label, scratch / label, *state) for label in ("ham", "spam")]
         runs["`learn` from an mbox"] = sum(seconds for seconds, _ in learned), max(peak for _, peak in learned)
-        runs["`learn`, one more on standard input"] = sorted(command("learn", "ham", *state, stdin=raw) for raw in ham[:5])[2]
+        runs["`learn`, one more on standard input"] = sorted(
+            command("learn", "ham", *state, stdin=raw) for raw in ham[:5]
+        )[2]
         runs["`retrain`"] = command("retrain", *state)
         with open_store(state[1]) as store:
-            arrival = Arrival(spam[0], Envelope("a@example.net", ("b@example.org",)), "", Verdict(True, 9, Route.TEXT, (), ""))
+            arrival = Arrival(
+                spam[0], Envelope("a@example.net", ("b@example.org",)), "", Verdict(True, 9, Route.TEXT, (), "")
+            )
             quarantine.add(store, arrival, quarantine.HELD, 1 << 40)
             entry = dict(next(iter(list(quarantine.find(store, quarantine.Filter())))))
             with store.writing() as connection:
                 copies = [entry | {"id": f"{n:012}", "received_at": entry["received_at"] - n} for n in range(1, size)]
                 connection.execute(schema.quarantine.insert(), copies)
-            storing = median_ms(lambda store=store, arrival=arrival: quarantine.add(store, arrival, quarantine.HELD, 1 << 40), 20)
+            storing = median_ms(
+                lambda store=store, arrival=arrival: quarantine.add(store, arrival, quarantine.HELD, 1 << 40), 20
+            )
         runs["`quarantine list`"] = command("quarantine", "list", *state)
         runs["`quarantine list --subject`"] = command("quarantine", "list", "--subject", "no such", *state)
         runs["`quarantine list --json`, all"] = command("quarantine", "list", "--json", *state)

@@ -13,8 +13,21 @@
 # The group that may use a Unix socket. By default it is postfix, or else smmsp.
 #socket_group:
 
+# Also answer SpamAssassin's spamd protocol here, for spamc, Exim and procmail. Example: inet:783@127.0.0.1
+#spamd_socket:
+
+# Accept `spamc -L` there. The protocol has no login, so anyone who can connect can give labels, under any name.
+#spamd_tell: false
+
+# Serve /metrics for Prometheus, and /health, over HTTP here. Example: inet:9357@127.0.0.1
+#metrics_socket:
+
 # Where spamlens keeps what it stores. For ordinary users the default is ~/.local/state/spamlens.
 #state_dir: /var/lib/spamlens
+
+# A PostgreSQL database that several mail servers share, in place of the SQLite file in the state folder.
+# Example: postgresql://spamlens:PASSWORD@db.example.org/spamlens
+#database_url:
 
 # A model folder that `spamlens train` wrote, in place of the active model. With it set, `retrain` has no
 # effect; `spamlens model activate DIR` is the way to build on a model of your own.
@@ -23,13 +36,33 @@
 # Scoring processes. By default there is one for each core.
 #workers: 2
 
-# Spam, which starts at a score of 5, is tagged and delivered. From this score on it is refused with 550 5.7.1
-# instead, unless postmaster is a recipient. Read the scores in your log before you choose. Example: 10
+# From this score on, mail is spam. At 5, flagging one ham costs as much as missing nine spams; each point
+# more makes that about 2.7 times as many.
+#spam_score: 5
+
+# Text to put in front of the Subject of spam. It breaks DKIM for mail that you forward. Example: "[SPAM]"
+#subject_tag: ""
+
+# Spam is tagged and delivered. From this score on it is refused with 550 5.7.1 instead,
+# unless postmaster is a recipient. Read the scores in your log before you choose. Example: 10
 #reject_score:
 
 # From this score on, spam is stored instead of delivered, for you to release or confirm. It must be below
 # reject_score. Mail to postmaster is never held. If a message cannot be stored, its sender gets 451. Example: 7
 #quarantine_score:
+
+# Other thresholds for some recipient domains and their subdomains. If a message's recipients differ, the most
+# lenient applies. Example: {example.org: {spam_score: 6, quarantine_score: 9, reject_score: off}}
+#domains: {}
+
+# Addresses, domains with their subdomains, and client networks. Allowed mail is delivered as ham, and blocked
+# mail is treated as the worst spam; allow wins. Example: [ann@example.com, example.net, 192.0.2.0/24]
+#allow: []
+#block: []
+
+# Anyone can write any From, so an allowed address or domain counts only if authserv_ids verified it. With this
+# on, the claim is enough, in From or in the envelope.
+#allow_unverified: false
 
 # Keep a copy, for labelling only, of delivered mail that scores within this many points of 5. Example: 2
 #copy_margin:

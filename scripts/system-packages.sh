@@ -39,6 +39,20 @@ install_stopped() {
     $sudo systemctl --quiet disable "$service" 2>/dev/null || true
 }
 
+# Into .tools/NAME, with the libraries that it needs. Installing a mail server would remove the one that is here.
+unpack() {
+    folder=.tools/$1
+    shift
+    [ -d "$folder" ] || update
+    # shellcheck disable=SC2046
+    install $(apt-cache depends "$@" | sed -n 's/^ *Depends: \(lib.*\)/\1/p')
+    [ ! -d "$folder" ] || return 0
+    rm -rf "$folder.new"
+    mkdir -p "$folder.new"
+    (cd "$folder.new" && apt-get download -qq "$@" && for package in *.deb; do dpkg-deb -x "$package" .; done && rm ./*.deb)
+    mv "$folder.new" "$folder"
+}
+
 if ! command -v apt-get >/dev/null; then
     echo "This is not Debian or Ubuntu: install a C compiler, Python's and libmilter's headers, and Postfix yourself." >&2
     exit 0
@@ -57,21 +71,17 @@ for purpose; do
         fi
         ;;
     tests)
-        install systemd
+        install systemd git iproute2 m4 spamc
+        command -v chromium >/dev/null || command -v chromium-browser >/dev/null || install chromium
+        ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || install_stopped postgresql postgresql
         if [ -n "$(missing dovecot-core)" ]; then
             install_stopped dovecot dovecot-imapd dovecot-sieve
         elif [ -n "$(missing dovecot-imapd dovecot-sieve)" ]; then
             echo "One test needs dovecot-imapd and dovecot-sieve. They would change your Dovecot, so that is left to you." >&2
         fi
-        if [ ! -x /usr/sbin/postconf ] && [ ! -d .tools/postfix ]; then
-            # Installing Postfix would remove the mail server that is here, so the tests get an unpacked copy.
-            update
-            # shellcheck disable=SC2046
-            install $(apt-cache depends postfix | sed -n 's/^ *Depends: \(lib.*\)/\1/p')
-            mkdir -p .tools
-            (cd .tools && apt-get download postfix && dpkg-deb -x postfix_*.deb postfix && rm postfix_*.deb)
-        fi
-        [ -z "$sudo" ] || sudo -v # Postfix must be started as root.
+        [ -x /usr/sbin/postconf ] || unpack postfix postfix
+        unpack sendmail sendmail-bin sendmail-cf
+        [ -z "$sudo" ] || sudo -v # The mail servers must be started as root.
         ;;
     peers)
         install iproute2

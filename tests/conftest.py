@@ -6,7 +6,8 @@ import pytest
 from hypothesis import settings
 
 import spamlens
-from servers import Daemon, Mailbox, Postfix
+from mail_servers import Postfix, Sendmail
+from servers import Daemon, Mailbox
 from spamlens_milter.store.database import open_store
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
@@ -48,20 +49,20 @@ def mailbox():
     mailbox.controller.stop()
 
 
-@pytest.fixture(scope="session")
-def postfix(mailbox):
-    folder = Path(tempfile.mkdtemp(prefix="spamlens-postfix-", dir="/tmp"))
+@pytest.fixture(scope="session", params=[Postfix, Sendmail], ids=["postfix", "sendmail"])
+def mta(request, mailbox):
+    folder = Path(tempfile.mkdtemp(prefix="spamlens-mta-", dir="/tmp"))
     folder.chmod(0o755)
-    postfix = Postfix(folder, mailbox)
-    yield postfix
-    postfix.stop()
+    server = request.param(folder, mailbox)
+    yield server
+    server.stop()
 
 
 @pytest.fixture
-def filtering(start, postfix, mailbox):
+def filtering(start, mta, mailbox):
     def filtering(**settings):
-        daemon = start(postfix.milter, release_via=f"127.0.0.1:{postfix.port}", **settings)
-        postfix.admit()
+        daemon = start(mta.milter, release_via=f"127.0.0.1:{mta.port}", **settings)
+        mta.admit()
         return daemon
 
     yield filtering

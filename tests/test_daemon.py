@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from milter_client import MilterClient, scan
 from samples import GTUBE, HAM, SPAM, encoded, multipart, nested, part, pdf, photo
 from servers import Daemon, free_port, is_running, spamlens, wait_for
+from spamlens_milter.client import MilterClient, scan
 
 FORGED = b"X-Spam-Status: No\nx-spam-status: No\nX-Spam: No\nX-Spam-Flag: NO\nX-Spammer: kept\n"
 DELETIONS = [("x-spam-status", 2), ("x-spam-status", 1), ("x-spam", 1), ("x-spam-flag", 1)]

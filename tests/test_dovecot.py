@@ -78,7 +78,7 @@ def test_moves_become_a_users_labels_and_dovecot_can_read_nothing(dovecot, short
     drop, state = short_folder / "drop", short_folder / "state"
     with open_store(state) as store:
         assert len(list(drop.iterdir())) == 2, subprocess.check_output([*AS_ROOT, "cat", short_folder / "home/log"])
-        for closed in (["ls", drop], ["ls", state], ["cat", store.path]):
+        for closed in (["ls", drop], ["ls", state], ["cat", store.place]):
             assert b"Permission denied" in subprocess.run([*AS_MAIL_USER, *closed], capture_output=True).stderr
         take_in(store, Config(state_dir=state, hand_in_dir=drop))
         assert taught(store) == [(False, "kim@example.org"), (True, "kim@example.org")]

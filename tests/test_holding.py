@@ -7,9 +7,9 @@ import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from milter_client import scan
 from samples import HAM, SPAM
 from servers import crlf, is_running, wait_for
+from spamlens_milter.client import scan
 from spamlens_milter.store import quarantine
 from spamlens_milter.store.database import open_store
 from stocking import states

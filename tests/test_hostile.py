@@ -1,10 +1,10 @@
 """Messages made to be slow. `bench/faults.py` times them; here, none may get its pitch past the filter."""
 
-import hostile
 import pytest
-from milter_client import scan
 
+import hostile
 from spamlens.reading import parse, parse_plainly
+from spamlens_milter.client import scan
 
 BY_DEADLINE = "a PDF of a million strokes"
 

@@ -7,11 +7,11 @@ import time
 
 import pytest
 
-from milter_client import scan
 from samples import HAM, SPAM, junk_mail, mbox, personal_mail, supplier_mail
 from servers import crlf, json_lines, spamlens, wait_for
 from spamlens import Classifier
 from spamlens.folder import SHIPPED
+from spamlens_milter.client import scan
 from spamlens_milter.config import Config
 from spamlens_milter.state import active_model
 from spamlens_milter.store import models
@@ -53,7 +53,7 @@ def retrained(trained_state, state):
     return lambda *arguments: spamlens(*arguments, "--state-dir", state)
 
 
-def test_the_whole_loop_through_postfix(filtering, postfix, mailbox):
+def test_the_whole_loop_through_the_mail_server(filtering, mta, mailbox):
     daemon, good = filtering(quarantine_score=5), supplier_mail(50) + b"\n.\n..dots\n"
 
     def model_changes(*arguments):
@@ -61,7 +61,7 @@ def test_the_whole_loop_through_postfix(filtering, postfix, mailbox):
         assert daemon.run(*arguments).returncode == 0
         wait_for(lambda: daemon.log.count("event=reloaded") > before)
 
-    postfix.send(good)
+    mta.send(good)
     (entry,) = json_lines(daemon.run("quarantine", "list", "--json"))
     assert mailbox.received.empty()
     assert [daemon.run("quarantine", "release", entry["id"]).returncode for _ in range(2)] == [0, 2]
@@ -72,11 +72,11 @@ def test_the_whole_loop_through_postfix(filtering, postfix, mailbox):
     daemon.run("learn", "ham", stdin=mbox(*SUPPLIERS))
     daemon.run("learn", "spam", stdin=mbox(*JUNK))
     model_changes("retrain")
-    postfix.send(UNSEEN_SUPPLIER)
+    mta.send(UNSEEN_SUPPLIER)
     assert b"model=site-" in mailbox.next()
-    postfix.send(SPAM)
+    mta.send(SPAM)
     model_changes("model", "rollback")
-    postfix.send(UNSEEN_SUPPLIER)
+    mta.send(UNSEEN_SUPPLIER)
     assert len(json_lines(daemon.run("quarantine", "list", "--json"))) == 2
 
 
@@ -140,7 +140,7 @@ def test_a_further_run_must_beat_the_active_site_layer(retrained, store, run, ac
     teach(store, False, map(supplier_mail, range(30, 90)))
     teach(store, True, map(junk_mail, range(30, 90)))
     assert run() and active().version != first
-    assert models.roll_back(store, store.path.parent) == first == active().version
+    assert models.roll_back(store, store.place.parent) == first == active().version
 
 
 def test_a_damaged_model_is_refused_and_the_old_one_stays(start, tmp_path, trained_state):

@@ -17,7 +17,7 @@ from spamlens import SpamlensError, __version__
 from .terminal import complain
 
 ERROR = 2
-_BUILT_IN = ("serve", "check", "learn", "quarantine", "model", "store")
+_BUILT_IN = ("serve", "check", "learn", "quarantine", "model", "store", "web", "setup", "doctor")
 
 Command = Callable[[argparse.ArgumentParser], None]
 

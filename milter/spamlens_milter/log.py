@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections import Counter
 from collections.abc import MutableMapping
 from typing import Any
 
@@ -10,6 +11,9 @@ import structlog
 from .terminal import printable
 
 MAX_VALUE = 400
+
+FAULTS: Counter[str] = Counter()
+"""How often each warning and error has been logged."""
 
 log = structlog.get_logger()
 
@@ -21,6 +25,7 @@ def configure_log() -> None:
         processors=[
             *stamp,
             structlog.processors.add_log_level,
+            _count,
             _harmless,
             structlog.processors.LogfmtRenderer(key_order=["time", "level", "event"], drop_missing=True),
         ],
@@ -38,6 +43,12 @@ class _Lines:
             return
 
     warning = error = info
+
+
+def _count(_logger: Any, level: str, event: MutableMapping[str, Any]) -> MutableMapping[str, Any]:
+    if level != "info":
+        FAULTS[event["event"]] += 1
+    return event
 
 
 def _harmless(_logger: Any, _level: str, event: MutableMapping[str, Any]) -> dict[str, Any]:

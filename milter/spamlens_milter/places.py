@@ -5,6 +5,7 @@ import pwd
 from pathlib import Path
 
 SERVICE_USER = "spamlens"
+SERVICE_CONFIG = Path("/etc/spamlens/spamlens.yaml")
 SERVICE_STATE = Path("/var/lib/spamlens")
 HAND_IN = Path("/var/spool/spamlens")
 POSTFIX_QUEUE = Path("/var/spool/postfix")
@@ -22,7 +23,7 @@ def default_state_dir() -> Path:
 
 
 def default_config() -> Path:
-    return (Path("/etc/spamlens") if is_service() else _xdg("XDG_CONFIG_HOME", ".config")) / "spamlens.yaml"
+    return SERVICE_CONFIG if is_service() else _xdg("XDG_CONFIG_HOME", ".config") / SERVICE_CONFIG.name
 
 
 def default_socket(state_dir: Path) -> Path:

@@ -1,14 +1,15 @@
-"""Decide what becomes of a message, and write the headers that say so. Nothing here touches a socket."""
+"""Decide what becomes of a message. Nothing here touches a socket."""
 
-import ipaddress
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from enum import Enum
+from typing import NamedTuple
 
-from spamlens.verdict import THRESHOLD, Envelope, Verdict
+from spamlens.verdict import CERTAIN, THRESHOLD, Envelope, Route, Verdict
 
 from .config import Config
-
-MAX_STARS = 50
+from .lists import domains_over, in_networks
+from .marking import Headers, unscored_headers, verdict_headers
 
 
 class Action(str, Enum):
@@ -19,16 +20,38 @@ class Action(str, Enum):
     TEMPFAIL = "tempfail"
 
 
+class Scan(NamedTuple):
+    """What a worker found."""
+
+    verdict: Verdict
+    author: str = ""
+    """From, with its name."""
+    subject: str = ""
+    address: str = ""
+    """From's address alone."""
+    verified: bool = False
+    """Whether a trusted verifier vouches for that address's domain."""
+
+
+class Thresholds(NamedTuple):
+    """Infinite where an action is off."""
+
+    spam: float
+    quarantine: float
+    reject: float
+
+
 @dataclass(frozen=True)
 class Decision:
     action: Action
-    headers: tuple[tuple[str, str], ...] = ()
-    """To go on top, in this order. They are ASCII, and hold nothing that the sender wrote."""
+    headers: Headers = ()
+    """To go on top, in this order."""
     reply: tuple[str, str, str] | None = None
     """SMTP code, enhanced status and text."""
     verdict: Verdict | None = None
     note: str = ""
     """For the log: why there is no verdict, or the id in the quarantine."""
+    subject_tag: str = ""
 
 
 @dataclass(frozen=True)
@@ -43,23 +66,14 @@ class Arrival:
     subject: str = ""
 
 
-RELEASED = Decision(
-    Action.ACCEPT, (("X-Spam-Status", f"No, score=0.00 required={THRESHOLD:.2f} tests=RELEASED"),), note="released"
-)
-
-
-def is_ours(header_name: str) -> bool:
-    """Whether an incoming header could be taken for our verdict."""
-    name = header_name.lower()
-    return name == "x-spam" or name.startswith("x-spam-")
+RELEASED = Decision(Action.ACCEPT, unscored_headers("RELEASED"), note="released")
 
 
 def exemption(envelope: Envelope, config: Config) -> Decision | None:
     """The decision for mail that is not scored at all."""
     if envelope.login:
         return Decision(Action.ACCEPT, note="authenticated")
-    client = _address(envelope.client_ip) if config.trusted_networks else None
-    if client and any(client in network for network in config.trusted_networks):
+    if config.trusted_networks and in_networks(envelope.client_ip, config.trusted_networks):
         return Decision(Action.ACCEPT, note="trusted network")
     return None
 
@@ -72,21 +86,32 @@ def on_failure(config: Config) -> Decision:
     """For a message that could not be scored. It is never rejected."""
     if config.on_failure == "tempfail":
         return deferral("could not scan the message")
-    status = f"No, score=0.00 required={THRESHOLD:.2f} tests=UNSCANNED"
-    return Decision(Action.ACCEPT, (("X-Spam-Status", status),), note="unscanned")
+    return Decision(Action.ACCEPT, unscored_headers("UNSCANNED"), note="unscanned")
 
 
-def decide(verdict: Verdict, envelope: Envelope, config: Config) -> Decision:
-    if verdict.refusal:
-        code, status = ("552", "5.3.4") if "LIMIT_SIZE" in verdict.reasons else ("550", "5.7.1")
-        return Decision(Action.REJECT, reply=(code, status, verdict.refusal), verdict=verdict)
-    # RFC 5321 4.5.1: postmaster must be reachable, not least to report a wrong rejection.
-    for_postmaster = any(address.lower().split("@")[0] == "postmaster" for address in envelope.recipients)
-    if config.reject_score is not None and verdict.score >= config.reject_score and not for_postmaster:
+def decide(scan: Scan | None, envelope: Envelope, config: Config, deliver: bool = False) -> Decision:
+    """`scan` is None if scoring failed. With `deliver`, the caller can only tag."""
+    if scan and scan.verdict.refusal and not deliver:
+        code, status = ("552", "5.3.4") if "LIMIT_SIZE" in scan.verdict.reasons else ("550", "5.7.1")
+        return Decision(Action.REJECT, reply=(code, status, scan.verdict.refusal), verdict=scan.verdict)
+    verdict = _by_list(scan, envelope, config) or (scan.verdict if scan else None)
+    if verdict is None:
+        return on_failure(config)
+    limits = thresholds(envelope.recipients, config)
+    verdict = replace(verdict, spam=verdict.score >= limits.spam)
+    if verdict.spam and verdict.score >= limits.reject and not deliver:
         return Decision(Action.REJECT, reply=("550", "5.7.1", "Message refused as spam"), verdict=verdict)
-    if config.quarantine_score is not None and verdict.score >= config.quarantine_score and not for_postmaster:
+    if verdict.spam and verdict.score >= limits.quarantine and not deliver:
         return Decision(Action.QUARANTINE, verdict=verdict)
-    return Decision(Action.TAG if verdict.spam else Action.ACCEPT, verdict_headers(verdict), verdict=verdict)
+    action, tag = (Action.TAG, config.subject_tag) if verdict.spam else (Action.ACCEPT, "")
+    return Decision(action, verdict_headers(verdict, limits.spam), verdict=verdict, subject_tag=tag)
+
+
+def thresholds(recipients: tuple[str, ...], config: Config) -> Thresholds:
+    """One verdict covers all recipients, so each threshold is the highest among them: nobody loses mail to another."""
+    each = [_thresholds_for(recipient, config) for recipient in recipients or ("",)]
+    held = max(min(one.quarantine, one.reject) for one in each)  # Who would reject it does not mind its being held.
+    return Thresholds(max(one.spam for one in each), held, max(one.reject for one in each))
 
 
 def wants_copy(decision: Decision, config: Config) -> bool:
@@ -96,18 +121,28 @@ def wants_copy(decision: Decision, config: Config) -> bool:
     return abs(decision.verdict.score - THRESHOLD) <= config.copy_margin
 
 
-def verdict_headers(verdict: Verdict) -> tuple[tuple[str, str], ...]:
-    status = (
-        f"{'Yes' if verdict.spam else 'No'}, score={verdict.score + 0.0:.2f} required={THRESHOLD:.2f} "
-        f"tests={','.join(verdict.reasons) or 'none'} route={verdict.route} model={verdict.model}"
+def _thresholds_for(recipient: str, config: Config) -> Thresholds:
+    own = (
+        next((config.domains[d] for d in domains_over(recipient) if d in config.domains), None)
+        if config.domains
+        else None
     )
-    flags = (("X-Spam", "Yes"), ("X-Spam-Flag", "YES")) if verdict.spam else ()
-    return (*flags, ("X-Spam-Status", status), ("X-Spam-Level", "*" * min(int(verdict.score), MAX_STARS)))
+    scores = [getattr(own if own and name in own.model_fields_set else config, name) for name in config.SCORES]
+    spam, quarantine, reject = (math.inf if score is None else score for score in scores)
+    # RFC 5321 4.5.1: postmaster must be reachable, not least to report a wrong rejection.
+    if recipient.lower().partition("@")[0] == "postmaster":
+        return Thresholds(spam, math.inf, math.inf)
+    return Thresholds(spam, quarantine, reject)
 
 
-def _address(text: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
-    try:
-        address = ipaddress.ip_address(text)
-    except ValueError:
+def _by_list(scan: Scan | None, envelope: Envelope, config: Config) -> Verdict | None:
+    if not (config.allow or config.block) or (scan and scan.verdict.refusal):
         return None
-    return getattr(address, "ipv4_mapped", None) or address
+    claimed = [envelope.sender, scan.address if scan else ""]
+    believed = claimed if config.allow_unverified else claimed[1:] * bool(scan and scan.verified)
+    route, model = (scan.verdict.route, scan.verdict.model) if scan else (Route.TEXT, "none")
+    if config.allowed.has_client(envelope.client_ip) or any(map(config.allowed.has_sender, believed)):
+        return Verdict(False, -CERTAIN, route, ("ALLOW_LIST",), model)
+    if config.blocked.has_client(envelope.client_ip) or any(map(config.blocked.has_sender, claimed)):
+        return Verdict(True, CERTAIN, route, ("BLOCK_LIST",), model)
+    return None

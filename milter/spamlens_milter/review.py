@@ -5,7 +5,6 @@ cannot start it again, and a crash in between shows.
 """
 
 import contextlib
-import re
 import smtplib
 import socket
 from typing import NamedTuple
@@ -14,14 +13,13 @@ from spamlens.errors import SpamlensError
 
 from . import policy, release_mark
 from .config import Config
-from .identity import split_message
+from .marking import marked
 from .store import labels, quarantine
 from .store.database import Store
 from .store.quarantine import CONFIRMED, COPY, HELD, RELEASED, UNCERTAIN, Entry
 
 SMTP_SECONDS = 120
 
-_VERDICT_HEADERS = re.compile(rb"(?im)^x-spam(?:-[^:\n]*)?[ \t]*:.*\n(?:[ \t].*\n)*")
 _NOT_RELEASABLE = {
     COPY: "is a copy of mail that was delivered",
     RELEASED: "has been released already",
@@ -42,7 +40,7 @@ def release(store: Store, config: Config, entry_id: str, force: bool = False) ->
         state = entry["state"]
         if state in _NOT_RELEASABLE and not (force and state == UNCERTAIN):
             raise SpamlensError(f"{entry_id} {_NOT_RELEASABLE[state]}.")
-        quarantine.change(connection, entry_id, state=UNCERTAIN)
+        quarantine.change(connection, entry_id, state=UNCERTAIN, label="ham")
         labels.record(connection, _as_example(entry, raw), spam=False)
     recipients = quarantine.addresses(entry["undelivered"])
     refused, certain = _hand_over(config, entry["sender"], recipients, raw)
@@ -65,8 +63,8 @@ def confirm(store: Store, entry_id: str, spam: bool = True) -> None:
         if not spam and entry["state"] in (HELD, CONFIRMED):
             raise SpamlensError(f"{entry_id} has not been delivered. Release it, which also labels it ham.")
         labels.record(connection, _as_example(entry, raw), spam)
-        if entry["state"] == HELD:
-            quarantine.change(connection, entry_id, state=CONFIRMED)
+        state = CONFIRMED if entry["state"] == HELD else entry["state"]
+        quarantine.change(connection, entry_id, state=state, label="spam" if spam else "ham")
 
 
 def _as_example(entry: Entry, raw: bytes) -> bytes:
@@ -75,11 +73,10 @@ def _as_example(entry: Entry, raw: bytes) -> bytes:
 
 
 def _hand_over(config: Config, sender: str, recipients: list[str], raw: bytes) -> _Handover:
-    host, _, port = config.release_via.rpartition(":")
     smtp, refused, sending = smtplib.SMTP(local_hostname=socket.gethostname(), timeout=SMTP_SECONDS), {}, False
     smtp.command_encoding = "utf-8"
     try:
-        _expect(smtp.connect(host.strip("[]"), int(port)))
+        _expect(smtp.connect(*config.release_address))
         _expect(smtp.ehlo())
         options = " BODY=8BITMIME" * (not raw.isascii() and smtp.has_extn("8bitmime"))
         options += " SMTPUTF8" * (not (sender + "".join(recipients)).isascii() and smtp.has_extn("smtputf8"))
@@ -90,7 +87,9 @@ def _hand_over(config: Config, sender: str, recipients: list[str], raw: bytes) -
             if code >= 300:
                 refused[recipient] = _reply(code, text)
         if taken := [recipient for recipient in recipients if recipient not in refused]:
-            message, sending = _marked(raw, config, taken), True
+            # It carries our verdict too, in case it re-enters by a port without milters.
+            mark = release_mark.HEADER, release_mark.make_mark(config.state_dir, raw, taken)
+            message, sending = marked(raw, [mark, *policy.RELEASED.headers]), True
             _expect(smtp.data(message))
         return _Handover(refused)
     except smtplib.SMTPResponseException as error:
@@ -102,16 +101,6 @@ def _hand_over(config: Config, sender: str, recipients: list[str], raw: bytes) -
         with contextlib.suppress(OSError):
             smtp.quit()
         smtp.close()
-
-
-def _marked(raw: bytes, config: Config, recipients: list[str]) -> bytes:
-    """It carries our verdict too, in case it re-enters by a port without milters."""
-    head, body = split_message(raw)
-    headers = [
-        (release_mark.HEADER, release_mark.make_mark(config.state_dir, raw, recipients)),
-        *policy.RELEASED.headers,
-    ]
-    return "".join(f"{name}: {value}\r\n" for name, value in headers).encode() + _VERDICT_HEADERS.sub(b"", head) + body
 
 
 def _expect(reply: tuple[int, bytes]) -> None:

@@ -21,8 +21,17 @@ _DOMAIN = re.compile(r"\sheader\.(?:from|d|i)\s*=\s*(?:\S*@)?([\w.-]+)")
 
 def adjustment(mail: Mail, domains: Domains, authserv_ids: Collection[str]) -> dict[str, float]:
     """At most one reason, with the points that it adds."""
+    verified = is_verified(mail, domains, authserv_ids)
+    if verified is False:
+        return {"DMARC_FAIL": DMARC_FAIL}
+    tier = domains.site(mail.sender.domain).tier if verified and mail.sender else None
+    return {"SENDER_VERIFIED": VERIFIED[tier]} if tier in VERIFIED else {}
+
+
+def is_verified(mail: Mail, domains: Domains, authserv_ids: Collection[str]) -> bool | None:
+    """True if From's domain passed DMARC or signed the message, False if it failed DMARC, and otherwise None."""
     if not (authserv_ids and mail.sender and mail.sender.domain):
-        return {}
+        return None
     sender = domains.site(mail.sender.domain)
     topmost: dict[str, list[tuple[str, str]]] = {}
     for header in mail.authentication:
@@ -37,10 +46,8 @@ def adjustment(mail: Mail, domains: Domains, authserv_ids: Collection[str]) -> d
         topmost = here | topmost
     dmarc = topmost.get("dmarc", [])
     if any(outcome == "fail" for outcome, _ in dmarc):
-        return {"DMARC_FAIL": DMARC_FAIL}
-    if ("pass", sender.domain) in dmarc + topmost.get("dkim", []) and sender.tier in VERIFIED:
-        return {"SENDER_VERIFIED": VERIFIED[sender.tier]}
-    return {}
+        return False
+    return ("pass", sender.domain) in dmarc + topmost.get("dkim", []) or None
 
 
 def _harmless(found: re.Match[str]) -> str:

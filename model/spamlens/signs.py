@@ -73,6 +73,8 @@ NOTES = {
     "PDF_UNREAD": "a PDF was damaged or encrypted, and was passed over",
     "PLAIN_SCAN": "the full scan failed, so only headers and plain text were scored",
     "GTUBE": "the message holds the standard test string for spam",
+    "ALLOW_LIST": "the sender or client is on the allow list",
+    "BLOCK_LIST": "the sender or client is on the block list",
     "RELEASED": "an admin released the message from the quarantine",
     "UNSCANNED": "the message could not be scored",
 }

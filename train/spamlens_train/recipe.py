@@ -41,6 +41,7 @@ class Training(Strict):
     image_rate: PositiveFloat = 2e-4
     ham_weight: PositiveFloat = 2
     """How many spams a ham weighs in the loss. This steers the learning; `decision` sets the threshold."""
+    token_dropout: Chance = 0.1
     dropout: Chance = 0.1
     validation: Chance = 0.06
     """The share of each set that is kept out of training, to calibrate on."""

@@ -61,11 +61,14 @@ def _record(options: Namespace, messages: Iterator[Message], counts: Counter[str
     from ..learning import apply_label
     from ..store.database import open_store
 
-    with open_store(settings(options).state_dir) as store:
+    config = settings(options)
+    with open_store(config.state_dir, config.database_url) as store:
         for batch in in_batches(messages, 200):
             with store.writing() as connection:
                 for message in batch:
-                    counts["done"] += apply_label(connection, options.label, message.raw, options.user.strip().lower())
+                    counts["done"] += apply_label(
+                        connection, config, options.label, message.raw, options.user.strip().lower()
+                    )
     if counts["read"] and options.label == "forget":
         print(f"Forgot {counts['done']} of {counts['read']} messages; any others had no label.")
     elif counts["read"]:

@@ -28,18 +28,6 @@ def model(parser: ArgumentParser) -> None:
     add_store_action(actions, _rollback)
 
 
-def _versions(store: Store) -> list[dict[str, Any]]:
-    active, outdated = models.history(store)[0], models.outdated_versions(store)
-    shipped = models.Model(version_of(SHIPPED), "", 0, "The model that this release ships.")
-    active = shipped.version if active == SHIPPED_NAME or active in outdated else active
-    return [
-        each._asdict()
-        | {"kind": SHIPPED_NAME if each is shipped else "site layer" if each.base else "whole model"}
-        | {"active": each.version == active, "outdated": each.version in outdated}
-        for each in [*models.listed(store), shipped]
-    ]
-
-
 def _line(each: dict[str, Any]) -> str:
     state = "active" if each["active"] else "outdated" if each["outdated"] else ""
     made = local_time(each["created_at"]) if each["created_at"] else ""
@@ -48,14 +36,14 @@ def _line(each: dict[str, Any]) -> str:
 
 def _list(options: Namespace, config: Config, store: Store) -> int:
     """List the models, newest first."""
-    print("\n".join(map(json.dumps if options.json else _line, _versions(store))))
+    print("\n".join(map(json.dumps if options.json else _line, models.overview(store))))
     _mention_setting(config)
     return 0
 
 
 def _show(options: Namespace, _config: Config, store: Store) -> int:
     """Show a model, with the figures on which it was accepted."""
-    for each in _versions(store):
+    for each in models.overview(store):
         if options.version in (each["version"], each["kind"]) if options.version else each["active"]:
             print(json.dumps(each) if options.json else f"{_line(each).strip()}\n\n{each['report']}")
             return 0

@@ -34,7 +34,7 @@ def add_store_action(actions: Any, run: Callable[[Namespace, Config, Store], int
         from ..store.database import open_store
 
         config = settings(options)
-        with open_store(config.state_dir) as store:
+        with open_store(config.state_dir, config.database_url) as store:
             return run(options, config, store)
 
     parser: ArgumentParser = actions.add_parser(run.__name__.lstrip("_"), help=run.__doc__, description=run.__doc__)
@@ -47,8 +47,14 @@ def add_store_action(actions: Any, run: Callable[[Namespace, Config, Store], int
 def settings(options: Namespace) -> Config:
     from ..config import load_config
 
-    given = {key: getattr(options, key, None) for key in ("state_dir", "model", "socket", "workers")}
+    given = {key: getattr(options, key, None) for key in ("state_dir", "model", "socket", "spamd_socket", "workers")}
     return load_config(options.config, **given)
+
+
+def config_options(options: Namespace) -> list[str]:
+    """What another spamlens process needs, to work on the same state."""
+    given = {"--config": options.config, "--state-dir": options.state_dir}
+    return [f"{name}={value.absolute()}" for name, value in given.items() if value]
 
 
 def paths(options: Namespace) -> list[str]:

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from multiprocessing.connection import Connection
 
-from .options import add_settings, settings
+from .options import add_settings, config_options, settings
 
 
 def serve(parser: ArgumentParser) -> None:
@@ -13,6 +13,7 @@ def serve(parser: ArgumentParser) -> None:
     """
     add_settings(parser, model=True)
     parser.add_argument("--socket", help="unix:PATH or inet:PORT@HOST")
+    parser.add_argument("--spamd-socket", metavar="SOCKET", help="also answer the spamd protocol here")
     parser.add_argument("--workers", type=int, metavar="N", help="scoring processes; by default one for each core")
     parser.set_defaults(run=_run)
 
@@ -23,11 +24,6 @@ def _run(options: Namespace) -> int:
     def front(supervisor: Connection) -> None:
         from ..daemon.front import run  # Loaded in the child alone, which keeps the supervisor small.
 
-        given = {"--config": options.config, "--state-dir": options.state_dir}
-        run(
-            supervisor,
-            lambda: settings(options),
-            [f"{name}={value.absolute()}" for name, value in given.items() if value],
-        )
+        run(supervisor, lambda: settings(options), config_options(options))
 
     return supervise(front)

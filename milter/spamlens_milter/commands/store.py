@@ -2,7 +2,9 @@
 
 import json
 import shutil
+import sys
 import tempfile
+import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,7 +14,7 @@ from spamlens import SpamlensError
 from ..config import Config
 from ..learning import take_in
 from ..store import models, upkeep
-from ..store.database import Store
+from ..store.database import DATABASE_FILE, Store
 from .options import add_store_action
 
 
@@ -20,6 +22,7 @@ def store(parser: ArgumentParser) -> None:
     """Look after all that spamlens has stored."""
     actions = parser.add_subparsers(metavar="ACTION", required=True)
     add_store_action(actions, _status)
+    add_store_action(actions, _move)
     for run in (_backup, _restore):
         add_store_action(actions, run).add_argument("file", type=Path, metavar="FILE")
     add_store_action(actions, _erase).add_argument("address", metavar="ADDRESS")
@@ -40,7 +43,7 @@ def _backup(options: Namespace, config: Config, store: Store) -> int:
         with Store(Path(scratch, "backup")) as copy:
             upkeep.merge(store, copy)
             totals = upkeep.totals(copy)
-        copy.path.rename(options.file)
+        Path(scratch, "backup").rename(options.file)
     return _report(options, totals)
 
 
@@ -53,6 +56,22 @@ def _restore(options: Namespace, config: Config, store: Store) -> int:
         with Store(copy) as backup:
             upkeep.merge(backup, store)
     models.relink(store, config.state_dir)
+    return _report(options, upkeep.totals(store))
+
+
+def _move(options: Namespace, config: Config, store: Store) -> int:
+    """Move the SQLite store of the state folder into the database that the setting database_url names."""
+    local = config.state_dir / DATABASE_FILE
+    if not config.database_url:
+        raise SpamlensError("Set database_url and reload the daemon first, so that no new mail goes to the old store.")
+    if not local.exists():
+        raise SpamlensError(f"There is no {local} to move.")
+    with Store(local) as old:
+        upkeep.merge(old, store)
+        old.compact()
+    local.rename(moved := local.with_name(f"{local.name}.moved-{int(time.time())}"))
+    models.relink(store, config.state_dir)
+    print(f"The old store is now {moved}. Delete it when you are content.", file=sys.stderr)
     return _report(options, upkeep.totals(store))
 
 

@@ -1,8 +1,7 @@
 """The front process: libmilter in a thread, and the supervisor's commands in the main one."""
 
 import os
-import subprocess
-import sys
+import resource
 import threading
 import time
 from collections.abc import Callable
@@ -23,6 +22,7 @@ from .supervisor import READY, RELOAD, STOP
 
 WATCH_SECONDS = 0.25
 """How often to look whether another model has been activated."""
+MAX_FILES = 8192
 DRAIN_SECONDS = 30
 """How long a stop waits for messages that have begun. The MTA defers any that it cuts off."""
 
@@ -30,14 +30,19 @@ DRAIN_SECONDS = 30
 def run(supervisor: Connection, load: Callable[[], Config], refit: list[str]) -> None:
     """Serve until told to stop. `load` reads the settings anew, and `refit` are the options for `spamlens retrain`."""
     configure_log()
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, MAX_FILES), most_files))
     config = load()
-    address = parse_socket(config.socket or f"unix:{places.default_socket(config.state_dir)}")
+    address = config.address
     if not config.socket and not places.is_service():
         make_state_dir(config.state_dir)
+    if config.allow_is_idle:
+        log.warning("allow_list_needs_verifier", remedy="set authserv_ids, or allow_unverified")
     listener.claim(address)
     linked = linked_model(config.state_dir)
     service = Service(config)
     listener.listen(address, config.socket_group, service)
+    _listen_for_others(config, service)
     threading.Thread(target=_serve, daemon=True).start()
     log.info("ready", socket=str(address), workers=config.workers, model=service.pool.model)
     print(_postfix_lines(address), flush=True)
@@ -58,12 +63,26 @@ def run(supervisor: Connection, load: Callable[[], Config], refit: list[str]) ->
     log.info("stopped")
 
 
+def _listen_for_others(config: Config, service: Service) -> None:
+    if config.metrics_socket:
+        from .metrics import Metrics
+
+        service.metrics = Metrics(parse_socket(config.metrics_socket), service)
+    if config.spamd_socket:
+        from .spamd import serve_spamd
+
+        serve_spamd(parse_socket(config.spamd_socket), service)
+
+
 def _refit_if_outdated(config: Config, options: list[str]) -> None:
     """After an upgrade the new shipped model scores alone, until the site layer has been fitted to it."""
     if linked_model(config.state_dir) and not config.model_in_use():
-        log.info("refitting_site_layer")
-        command = [sys.executable, "-m", "spamlens_milter", "retrain", *options]
-        threading.Thread(target=subprocess.run, args=[command], kwargs={"cwd": "/"}, daemon=True).start()
+        from ..learning import run_retrain
+
+        def refit() -> None:
+            log.info("site_layer_refitted", result=run_retrain(options).strip().rpartition("\n")[2])
+
+        threading.Thread(target=refit, daemon=True).start()
 
 
 def _serve() -> None:
@@ -81,7 +100,7 @@ def _reload(service: Service, load: Callable[[], Config]) -> None:
     except (SpamlensError, OSError) as error:
         log.error("reload_refused", cause=str(error))
         return
-    if (service.config.socket, service.config.socket_group) != (old.socket, old.socket_group):
+    if any(getattr(service.config, name) != getattr(old, name) for name in Config.model_fields if "socket" in name):
         log.warning("socket_unchanged", remedy="restart to use the new socket settings")
     log.info("reloaded", workers=service.config.workers, model=service.pool.model)
 

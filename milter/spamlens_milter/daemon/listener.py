@@ -54,6 +54,21 @@ def claim(address: UnixSocket | InetSocket) -> None:
             raise SpamlensError(f"Another program is listening on {address}. Stop it, or name another socket.")
 
 
+def bind(address: UnixSocket | InetSocket, mode: int) -> socket.socket:
+    """A listening socket for one of the daemon's other protocols."""
+    claim(address)
+    try:
+        if isinstance(address, InetSocket):
+            family = socket.AF_INET6 if address.family == "inet6" else socket.AF_INET
+            return socket.create_server((address.host, address.port), family=family, backlog=BACKLOG)
+        address.path.unlink(missing_ok=True)
+        listening = socket.create_server(str(address.path), family=socket.AF_UNIX, backlog=BACKLOG)
+        address.path.chmod(mode)
+    except OSError as error:
+        raise SpamlensError(f"Cannot listen on {address}: {os.strerror(error.errno or 0)}.") from error
+    return listening
+
+
 def listen(address: UnixSocket | InetSocket, group: str | None, service: Service) -> None:
     """Open the socket. `milter.main()` then serves it."""
     _register(service)

@@ -10,13 +10,14 @@ import sys
 import threading
 import time
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from spamlens.errors import SpamlensError
 from spamlens.verdict import Route, Verdict
 
 from ..config import Config
 from ..log import log
+from ..policy import Scan
 from .worker import FULL, PLAIN
 
 START_SECONDS = 60
@@ -25,12 +26,6 @@ WAIT_SECONDS = 20
 
 _MAX_ANSWER = 1 << 16
 _LENGTH = struct.Struct("!i")  # The framing of multiprocessing.connection, which the worker uses.
-
-
-class Scan(NamedTuple):
-    verdict: Verdict
-    author: str
-    subject: str
 
 
 class Overloaded(Exception):
@@ -71,8 +66,8 @@ class Worker:
         answer = self._receive(seconds)
         try:
             answer.update(route=Route(answer["route"]), reasons=tuple(answer["reasons"]))
-            author, subject = str(answer.pop("author")), str(answer.pop("subject"))
-            return Scan(Verdict(**answer), author, subject)
+            about = {name: answer.pop(name) for name in Scan._fields[1:]}
+            return Scan(Verdict(**answer), **about)
         except (KeyError, TypeError, ValueError) as error:
             raise WorkerFailed(answer.get("error", "bad answer")) from error
 
@@ -108,6 +103,7 @@ class Pool:
         folder = config.model_in_use()
         self.config, self.folder = config, folder and folder.resolve()
         self.idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
+        self._replacing: set[Worker] = set()
         self.closed = threading.Event()
         workers = [Worker(config, self.folder) for _ in range(config.workers)]
         try:
@@ -118,6 +114,10 @@ class Pool:
             for worker in workers:
                 worker.stop()
             raise
+
+    @property
+    def ready(self) -> int:
+        return self.config.workers - len(self._replacing)
 
     def scan(self, raw: bytes) -> Scan | None:
         """The full verdict, or else one from headers and plain text, or else none. Raises Overloaded."""
@@ -163,8 +163,10 @@ class Pool:
                     self.closed.wait(5)
                 else:
                     self.idle.put(fresh)
+                    self._replacing.discard(worker)
                     if self.closed.is_set():
                         self.close()
                     return
 
+        self._replacing.add(worker)
         threading.Thread(target=restart, daemon=True).start()

@@ -5,6 +5,7 @@ All but `eom` send no reply, which saves the round trips, and in which an except
 fault is remembered instead, and `eom` deals with it.
 """
 
+import contextlib
 import time
 from collections import Counter
 from dataclasses import dataclass, field, replace
@@ -15,7 +16,7 @@ import milter
 from spamlens.limits import MAX_BYTES, MAX_HEADERS, Limit
 from spamlens.verdict import Envelope
 
-from .. import policy, release_mark
+from .. import marking, policy, release_mark
 from ..log import log
 from ..policy import Action, Decision
 from .service import Service
@@ -44,6 +45,7 @@ class _Message:
     reserved: int = 0
     headers: int = 0
     forged: Counter[str] = field(default_factory=Counter)
+    subject: bytes | None = None
     mark: bytes = b""
     decision: Decision | None = None
     """Set if it is known before the end, after which nothing more is buffered."""
@@ -95,10 +97,12 @@ class Session:
     def header(self, name: str, value: bytes) -> None:
         message = self._current()
         message.headers += 1
-        if policy.is_ours(name):
+        if marking.is_ours(name):
             message.forged[name.lower()] += 1
             if name.lower() == release_mark.HEADER.lower():
                 message.mark = message.mark or value
+        elif message.subject is None and name.lower() == "subject":
+            message.subject = value
         if message.headers <= MAX_HEADERS:
             self._buffer(message, message.head, b"%s:%s\r\n" % (name.encode(), self._spaced(value)))
         if message.headers > MAX_HEADERS and not message.decision:
@@ -122,7 +126,7 @@ class Session:
             decision = Decision(Action.TEMPFAIL, note="the MTA did not take the changes")
         finally:
             self.forget()
-        self._log(decision, envelope, message.size, time.perf_counter() - started)
+        self.service.record(decision, envelope, self._macro("i"), message.size, time.perf_counter() - started)
         return int(_RESULTS.get(decision.action, milter.CONTINUE))
 
     def forget(self) -> int:
@@ -179,6 +183,10 @@ class Session:
             for index in range(count, 0, -1):
                 self.context.chgheader(name, index, None)
         space = " " if self.protocol & milter.P_HDR_LEADSPC else ""
+        if decision.subject_tag:
+            with contextlib.suppress(UnicodeDecodeError):  # pymilter cannot write such a Subject back unharmed.
+                subject = marking.tagged(message.subject or b"", decision.subject_tag).decode().replace("\r\n", "\n")
+                self.context.chgheader("Subject", 1, space + subject)
         for name, value in reversed(decision.headers):
             self.context.addheader(name, space + value, 0)
 
@@ -192,23 +200,6 @@ class Session:
             return self.context.getsymval(name) or ""
         except UnicodeDecodeError:
             return "(not UTF-8)"
-
-    def _log(self, decision: Decision, envelope: Envelope, size: int, seconds: float) -> None:
-        verdict = decision.verdict
-        log.info(
-            "message",
-            queue_id=self._macro("i") or None,
-            client=envelope.client_ip or None,
-            sender=envelope.sender or "<>",
-            action=decision.action.value,
-            route=verdict and verdict.route.value,
-            score=verdict and verdict.score,
-            tests=verdict and ",".join(verdict.reasons),
-            model=verdict and verdict.model,
-            note=decision.note or None,
-            bytes=size,
-            ms=round(1000 * seconds, 1),
-        )
 
 
 def _mailbox(address: bytes) -> str:

@@ -23,6 +23,8 @@ MAX_MEMORY = 900 << 20
 
 def main(channel: Connection) -> None:
     from spamlens import Classifier, SpamlensError
+    from spamlens.authentication import is_verified
+    from spamlens.mail import Address
     from spamlens.reading import parse, parse_plainly
     from spamlens.reading.squeeze import squeeze
 
@@ -38,10 +40,12 @@ def main(channel: Connection) -> None:
         request = channel.recv_bytes()
         try:
             mail = (parse if request[:1] == FULL else parse_plainly)(request[1:])
-            author = f"{mail.sender.name} <{mail.sender}>" if mail.sender else ""
+            sender = mail.sender or Address()
             answer = vars(classifier.judge(mail).verdict) | {
-                "author": squeeze(author)[:400],
+                "author": squeeze(f"{sender.name} <{sender}>" if sender.domain else sender.name)[:400],
                 "subject": mail.subject[:400],
+                "address": str(sender),
+                "verified": bool(is_verified(mail, classifier.inputs.domains, classifier.authserv_ids)),
             }
         except Exception as error:  # Only its type is reported, as its text could quote the message.
             answer = {"error": type(error).__name__}

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, create_engine, event, inspect, text
+from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, make_url, text
 from sqlalchemy.exc import DBAPIError
 
 from spamlens.errors import SpamlensError
@@ -17,24 +17,26 @@ from .schema import REVISION
 DATABASE_FILE = "spamlens.db"
 BUSY_SECONDS = 30
 
+_BEGIN = {
+    "sqlite": ("BEGIN", "BEGIN IMMEDIATE"),
+    "postgresql": ("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ", "SELECT pg_advisory_xact_lock(7357)"),
+}
+
 
 class StoreError(SpamlensError):
-    """The store could not do what was asked, and has not changed."""
+    """The store could not do what was asked."""
 
 
 class Store:
-    """A SQLite file. Once a `writing` block has ended, its changes are on disk."""
+    """A SQLite file, or a PostgreSQL database by its URL. Once a `writing` block has ended, its changes are on disk."""
 
-    def __init__(self, path: Path, busy_seconds: float = BUSY_SECONDS) -> None:
-        self.path = path
-        self.engine = create_engine(URL.create("sqlite", database=str(path)), connect_args={"timeout": busy_seconds})
-        event.listen(self.engine, "connect", _configure)
+    def __init__(self, place: Path | str, busy_seconds: int = BUSY_SECONDS) -> None:
+        self.place = place
+        self.engine = _sqlite(place, busy_seconds) if isinstance(place, Path) else _postgresql(place, busy_seconds)
+        self.name = str(place if isinstance(place, Path) else self.engine.url.set(query={}))  # Without the password.
         try:
             with self._translating():
-                if not path.exists():
-                    os.close(os.open(path, os.O_CREAT | os.O_WRONLY | os.O_NOFOLLOW, 0o600))
-                    give_to_owner(path)
-                self._file = path.stat()
+                self._file = _create(place) if isinstance(place, Path) else None
                 self._migrate()
         except StoreError:
             self.close()
@@ -49,26 +51,27 @@ class Store:
     def close(self) -> None:
         self.engine.dispose()
 
-    def is_at(self, state_dir: Path) -> bool:
-        """Whether the open file is still that folder's store."""
-        path = state_dir / DATABASE_FILE
-        return path.exists() and os.path.samestat(path.stat(), self._file)
+    def is_at(self, place: Path | str) -> bool:
+        """Whether this is still the store to write to: the settings may have changed, or its file been deleted."""
+        if isinstance(place, Path) and self._file:
+            return place.exists() and os.path.samestat(place.stat(), self._file)
+        return place == self.place
 
     def reading(self) -> contextlib.AbstractContextManager[Connection]:
         """One consistent view, which blocks no writer."""
-        return self._transaction("BEGIN")
+        return self._transaction(_BEGIN[self.engine.name][0])
 
     def writing(self) -> contextlib.AbstractContextManager[Connection]:
         """One writer at a time, so what is read inside still holds at the end."""
-        return self._transaction("BEGIN IMMEDIATE")
+        return self._transaction(_BEGIN[self.engine.name][1])
 
     def compact(self, thoroughly: bool = False) -> None:
-        """Give freed space back. Done `thoroughly`, it leaves no trace of deleted rows in the files."""
-        with self._translating(), self.engine.connect() as connection:
-            driver: Any = connection.connection.driver_connection
-            driver.executescript(
-                f"{'VACUUM' if thoroughly else 'PRAGMA incremental_vacuum'}; PRAGMA wal_checkpoint(TRUNCATE)"
-            )
+        """Give freed space back. Done `thoroughly`, it leaves no trace of deleted rows in a SQLite store's files."""
+        if isinstance(self.place, Path):  # PostgreSQL's autovacuum sees to its own.
+            with self._translating(), self.engine.connect() as connection:
+                driver: Any = connection.connection.driver_connection
+                driver.executescript("VACUUM" if thoroughly else "PRAGMA incremental_vacuum")
+                driver.executescript("PRAGMA wal_checkpoint(TRUNCATE)")
 
     @contextlib.contextmanager
     def _transaction(self, begin: str) -> Iterator[Connection]:
@@ -81,15 +84,16 @@ class Store:
         try:
             yield
         except (DBAPIError, self.engine.dialect.loaded_dbapi.Error, PermissionError) as error:
-            # Only the driver's words: SQLAlchemy's own would quote the mail.
-            raise StoreError(f"The store {self.path} failed: {getattr(error, 'orig', error)}.") from None
+            # Only the driver's first line: the rest, and SQLAlchemy's own words, could quote the mail.
+            cause = str(getattr(error, "orig", error)).partition("\n")[0]
+            raise StoreError(f"The store {self.name} failed: {cause}.") from None
 
     def _migrate(self) -> None:
         with self.reading() as connection:
             versioned = inspect(connection).has_table("alembic_version")
             found = connection.scalar(text("SELECT version_num FROM alembic_version")) if versioned else "0"
-        if int(found) > int(REVISION):
-            raise StoreError(f"The store {self.path} has format {found}. Upgrade spamlens to open it.")
+        if not found.isdigit() or int(found) > int(REVISION):
+            raise StoreError(f"The store {self.name} has format {found}. Upgrade spamlens to open it.")
         if found != REVISION:
             from alembic import command, config  # Slow to load, and rarely needed.
 
@@ -99,14 +103,35 @@ class Store:
                 command.upgrade(settings, REVISION)
 
 
-def open_store(state_dir: Path, busy_seconds: float = BUSY_SECONDS) -> Store:
+def open_store(state_dir: Path, url: str | None = None, busy_seconds: int = BUSY_SECONDS) -> Store:
     make_state_dir(state_dir)
-    return Store(state_dir / DATABASE_FILE, busy_seconds)
+    return Store(url or state_dir / DATABASE_FILE, busy_seconds)
 
 
-def _configure(connection: Any, _record: Any) -> None:
-    connection.isolation_level = None  # Transactions begin where this module says, not where the driver guesses.
-    connection.create_function("lower", 1, str.lower, deterministic=True)  # SQLite's own knows only ASCII.
-    if connection.execute("PRAGMA journal_mode").fetchone()[0] != "wal":
-        connection.executescript("PRAGMA auto_vacuum=INCREMENTAL; PRAGMA journal_mode=WAL")
-    connection.executescript("PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON; PRAGMA journal_size_limit=67108864")
+def _create(path: Path) -> os.stat_result:
+    if not path.exists():
+        os.close(os.open(path, os.O_CREAT | os.O_WRONLY | os.O_NOFOLLOW, 0o600))
+        give_to_owner(path)
+    return path.stat()
+
+
+def _sqlite(path: Path, busy_seconds: int) -> Engine:
+    def configure(connection: Any, _record: Any) -> None:
+        connection.isolation_level = None  # Transactions begin where this module says, not where the driver guesses.
+        connection.create_function("lower", 1, str.lower, deterministic=True)  # SQLite's own knows only ASCII.
+        if connection.execute("PRAGMA journal_mode").fetchone()[0] != "wal":
+            connection.executescript("PRAGMA auto_vacuum=INCREMENTAL; PRAGMA journal_mode=WAL")
+        connection.executescript("PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON; PRAGMA journal_size_limit=67108864")
+
+    engine = create_engine(URL.create("sqlite", database=str(path)), connect_args={"timeout": busy_seconds})
+    event.listen(engine, "connect", configure)
+    return engine
+
+
+def _postgresql(url: str, busy_seconds: int) -> Engine:
+    limits = {
+        "connect_timeout": busy_seconds,
+        "tcp_user_timeout": 1000 * busy_seconds,
+        "options": f"-c lock_timeout={busy_seconds}s -c synchronous_commit=on",
+    }
+    return create_engine(make_url(url).set(drivername="postgresql+psycopg"), connect_args=limits, pool_pre_ping=True)

@@ -12,7 +12,7 @@ import time
 import zipfile
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, delete, insert, select
 
@@ -47,6 +47,19 @@ def history(store: Store) -> list[str]:
     with store.reading() as connection:
         latest_first = select(activations.c.version).order_by(activations.c.activated_at.desc())
         return [*connection.scalars(latest_first), SHIPPED_NAME]
+
+
+def overview(store: Store) -> list[dict[str, Any]]:
+    """Every model, the shipped one last, with its kind and whether it is active or outdated."""
+    active, outdated = history(store)[0], outdated_versions(store)
+    shipped = Model(version_of(SHIPPED), "", 0, "The model that this release ships.")
+    active = shipped.version if active == SHIPPED_NAME or active in outdated else active
+    return [
+        each._asdict()
+        | {"kind": SHIPPED_NAME if each is shipped else "site layer" if each.base else "whole model"}
+        | {"active": each.version == active, "outdated": each.version in outdated}
+        for each in [*listed(store), shipped]
+    ]
 
 
 def trained_on(store: Store, version: str) -> frozenset[str]:

@@ -12,7 +12,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, RowMapping, delete, func, insert, or_, select, update
 
 from spamlens.errors import SpamlensError
-from spamlens.verdict import Envelope
+from spamlens.verdict import THRESHOLD, Envelope
 
 from ..policy import Arrival
 from .database import Store, StoreError
@@ -35,6 +35,7 @@ class Filter:
     sender: str | None = None
     recipient: str | None = None
     subject: str | None = None
+    anywhere: str | None = None
     since: float | None = None
     before: float | None = None
     min_score: float | None = None
@@ -48,6 +49,7 @@ class Filter:
             (self.sender, (_column.sender, _column.author)),
             (self.recipient, (_column.recipients,)),
             (self.subject, (_column.subject,)),
+            (self.anywhere, (_column.sender, _column.author, _column.recipients, _column.subject)),
         ):
             if text is not None:
                 yield or_(*(column.icontains(text, autoescape=True) for column in columns))
@@ -66,7 +68,8 @@ def add(store: Store, arrival: Arrival, state: str, max_bytes: int) -> str:
     envelope, verdict, entry_id = arrival.envelope, arrival.verdict, secrets.token_hex(6)
     recipients = "\n".join(envelope.recipients)
     row = {
-        "id": entry_id, "state": state, "received_at": time.time(), "size": len(arrival.raw),
+        "id": entry_id, "state": state, "label": "",
+        "received_at": time.time(), "size": len(arrival.raw),
         "score": verdict.score, "route": verdict.route.value, "reasons": ",".join(verdict.reasons),
         "model": verdict.model, "author": arrival.author, "subject": arrival.subject,
         "sender": envelope.sender, "recipients": recipients, "undelivered": recipients if state == HELD else "",
@@ -94,11 +97,23 @@ def make_room(connection: Connection, max_bytes: int, expendable: tuple[str, ...
     return excess <= 0
 
 
-def find(store: Store, wanted: Filter, limit: int | None = None) -> Iterator[Entry]:
+def find(store: Store, wanted: Filter, limit: int | None = None, offset: int = 0) -> Iterator[Entry]:
     """Newest first."""
-    query = select(quarantine).where(*wanted.conditions()).order_by(_column.received_at.desc()).limit(limit)
+    query = select(quarantine).where(*wanted.conditions()).order_by(_column.received_at.desc())
     with store.reading() as connection:
-        yield from connection.execute(query).mappings()
+        yield from connection.execute(query.limit(limit).offset(offset)).mappings()
+
+
+def most_instructive(store: Store, limit: int) -> list[Entry]:
+    """Unlabelled mail nearest to the threshold, where the model is least sure; one message for each sender."""
+    query = (
+        select(quarantine).where(_column.label == "").order_by(func.abs(_column.score - THRESHOLD)).limit(20 * limit)
+    )
+    by_author: dict[str, Entry] = {}
+    with store.reading() as connection:
+        for entry in connection.execute(query).mappings():
+            by_author.setdefault(entry["author"].rpartition("<")[2] or entry["sender"], entry)
+    return list(by_author.values())[:limit]
 
 
 def count(store: Store, wanted: Filter) -> int:

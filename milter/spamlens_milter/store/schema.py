@@ -17,7 +17,7 @@ quarantine = Table(
     Column("score", Double, nullable=False),
     *(Column(name, Text, nullable=False) for name in ("route", "reasons", "model", "author", "subject")),
     *(Column(name, Text, nullable=False) for name in ("sender", "recipients", "undelivered", "received_line")),
-    *(Column(name, Text, nullable=False) for name in ("client_ip", "client_name", "helo", "queue_id")),
+    *(Column(name, Text, nullable=False) for name in ("client_ip", "client_name", "helo", "queue_id", "label")),
     Index("quarantine_by_time", "received_at"),
     Index("quarantine_by_state", "state", "received_at", "size"),
 )
@@ -53,6 +53,13 @@ models = Table(
     Column("report", Text, nullable=False),
     Column("trained_on", Text, nullable=False),
     Column("archive", LargeBinary, nullable=False),
+)
+volume = Table(
+    "volume",
+    metadata,
+    *(Column(name, Text, primary_key=True) for name in ("day", "host", "action")),
+    Column("points", Integer, primary_key=True),
+    Column("messages", Integer, nullable=False),
 )
 activations = Table(
     "activations",

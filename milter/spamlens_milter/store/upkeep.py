@@ -60,7 +60,7 @@ def merge(source: Store, target: Store) -> None:
         for table in schema.metadata.sorted_tables:
             key = list(table.primary_key)
             present = set(map(tuple, writing.execute(select(*key))))
-            for row in reading.execute(select(table)).mappings():
+            for row in reading.execute(select(table).execution_options(yield_per=20)).mappings():
                 if tuple(row[column.name] for column in key) not in present:
                     writing.execute(insert(table), dict(row))
 

@@ -36,7 +36,7 @@ def read_html(markup: str, most_tags: int = MAX_TAGS) -> Content:
         markup = _NOT_CONTENT.sub("", markup)
         if cut := next(islice(_OPENING.finditer(markup), most_tags, None), None):
             markup, beyond = markup[: cut.start()], markup[cut.start() :]
-    if _would_be_slow(markup, min(tags, most_tags)):
+    if would_be_slow(markup, min(tags, most_tags)):
         return strip_markup(markup + beyond)
     tree = LexborHTMLParser(markup.encode("utf-8", "ignore"))
     if tree.css_first("input[type=password i]"):
@@ -56,8 +56,8 @@ def read_html(markup: str, most_tags: int = MAX_TAGS) -> Content:
     return content
 
 
-def _would_be_slow(markup: str, tags: int) -> bool:
-    """The parser reopens every distinct unclosed formatting tag in every block, and compares all attributes of a tag."""
+def would_be_slow(markup: str, tags: int) -> bool:
+    """The parser reopens each distinct unclosed formatting tag in every block, and compares all attribute pairs."""
     if tags > 1000 and tags * len(set(_FORMATTING.findall(markup))) > 600_000:
         return True
     return any(len(tag.split(None, 1000)) > 1000 for tag in _LONG_TAG.findall(markup))

@@ -61,7 +61,7 @@ def parse_plainly(raw: bytes) -> Mail:
     except PastLimit as past:
         return Mail(limit=past.limit)
     content = Content(marks={"PLAIN_SCAN"})
-    parts = [part for part in _leaves(root) if part.type in ("text/html", "text/plain")]
+    parts = [part for part in leaves(root) if part.type in ("text/html", "text/plain")]
     share = min(1, PLAIN_BYTES / max(sum(part.end - part.start for part in parts), 1))
     for part in sorted(parts, key=lambda part: part.type):
         data, half = part.data(), int(share * (part.end - part.start) / 2) + 1024
@@ -94,11 +94,11 @@ def _assemble(root: Part, content: Content, pictures: list[Picture]) -> Mail:
     )
 
 
-def _leaves(part: Part) -> Iterator[Part]:
+def leaves(part: Part) -> Iterator[Part]:
     if not part.children:
         yield part
     for child in part.children:
-        yield from _leaves(child)
+        yield from leaves(child)
 
 
 def _read(part: Part, tags: _Tags) -> Content:
@@ -111,12 +111,12 @@ def _read(part: Part, tags: _Tags) -> Content:
         # Clients show the last version that they can (RFC 2046 5.1.4), and stray attachments beside it.
         versions = [child for child in children if child.children or child.type.startswith("text/")]
         children = [child for child in children if not (child.children or child.type.startswith("text/"))]
-        versions.sort(key=lambda version: any(leaf.type == "text/html" for leaf in _leaves(version)))
+        versions.sort(key=lambda version: any(leaf.type == "text/html" for leaf in leaves(version)))
         while versions and not content.shows_something():
             content = _read(versions.pop(), tags)
     for child in children:
         content.add(_read(child, tags))
-    if not content.shows_something() and all(leaf.type.startswith("text/") for leaf in _leaves(part)):
+    if not content.shows_something() and all(leaf.type.startswith("text/") for leaf in leaves(part)):
         for margin in part.margins:
             content.add(_read_leaf(margin, tags))
     return content

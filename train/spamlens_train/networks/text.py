@@ -11,12 +11,14 @@ from .layers import Block, Pool
 class TextEncoder(nn.Module):
     def __init__(self, recipe: Recipe, vectors: Tensor) -> None:
         super().__init__()
-        width, self.token_dropout = recipe.width, recipe.training.dropout
+        width, self.token_dropout = recipe.width, recipe.training.token_dropout
         self.embedding = nn.Embedding.from_pretrained(vectors, freeze=False, sparse=True)
         self.project = nn.Linear(vectors.shape[1], width)
         # Order is seen through each token's neighbours and not by position, so a phrase reads the same anywhere.
         self.neighbours = nn.Linear(3 * width, width)
-        self.blocks = nn.ModuleList(Block(width, recipe.heads, self.token_dropout) for _ in range(recipe.text.layers))
+        self.blocks = nn.ModuleList(
+            Block(width, recipe.heads, recipe.training.dropout) for _ in range(recipe.text.layers)
+        )
         self.pool = Pool(width)
 
     def forward(self, ids: Tensor, mask: Tensor | None = None) -> tuple[Tensor, Tensor]:

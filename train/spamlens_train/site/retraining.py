@@ -65,11 +65,15 @@ def retrain(config: Config, full: bool = False) -> bool:
     if full:
         from .finetuning import finetuned as make
 
-    with open_store(config.state_dir) as store, tempfile.TemporaryDirectory(dir=config.state_dir) as scratch:
+    with (
+        open_store(config.state_dir, config.database_url) as store,
+        tempfile.TemporaryDirectory(dir=config.state_dir) as scratch,
+    ):
         lock = os.open(config.state_dir, os.O_RDONLY)
         try:
             fcntl.flock(lock, fcntl.LOCK_EX)  # A second run waits, and then finds nothing new.
             take_in(store, config)
+            models.relink(store, config.state_dir)  # Another server may have changed the model.
             version = _attempt(store, config, make, Path(scratch), full)
         except Declined as reason:
             if linked_model(config.state_dir) and not active_model(config.state_dir):

@@ -1,4 +1,4 @@
-"""Format 1: quarantine, labels and models."""
+"""Format 1: quarantine, labels, models and counts."""
 
 from typing import Any
 
@@ -24,7 +24,7 @@ def upgrade() -> None:
         *_required(sa.Double, "received_at score"),
         *_required(sa.Integer, "size"),
         *_required(sa.Text, "state route reasons model author subject sender recipients undelivered received_line"),
-        *_required(sa.Text, "client_ip client_name helo queue_id"),
+        *_required(sa.Text, "client_ip client_name helo queue_id label"),
     )
     op.create_index("quarantine_by_time", "quarantine", ["received_at"])
     op.create_index("quarantine_by_state", "quarantine", ["state", "received_at", "size"])
@@ -43,6 +43,12 @@ def upgrade() -> None:
         sa.Column("giver", sa.Text, primary_key=True),
         *_required(sa.Boolean, "spam"),
         *_required(sa.Double, "given_at"),
+    )
+    op.create_table(
+        "volume",
+        *(sa.Column(name, sa.Text, primary_key=True) for name in ("day", "host", "action")),
+        sa.Column("points", sa.Integer, primary_key=True),
+        *_required(sa.Integer, "messages"),
     )
     op.create_table(
         "models",

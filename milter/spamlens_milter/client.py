@@ -1,9 +1,11 @@
-"""The mail server's side of the milter protocol, version 6, for benchmarks and tests. It works with any milter."""
+"""The mail server's side of the milter protocol, version 6, for `spamlens doctor`, the tests and the benchmarks."""
 
 import re
 import socket
 import struct
 from dataclasses import dataclass, field
+
+from .sockets import UnixSocket, parse_socket
 
 ALL_OPTIONS = 0x1FFFFF
 LEADING_SPACE = 0x100000
@@ -37,17 +39,26 @@ class Outcome:
 
 
 class MilterClient:
-    """One connection, to `unix:PATH` or to `inet:PORT` on loopback."""
+    """One connection, to `unix:PATH` or `inet:PORT@HOST`."""
 
     def __init__(
         self, address: str, client_ip: str = "192.0.2.7", helo: bytes = b"relay.example.net", offer: int = ALL_OPTIONS
     ) -> None:
-        kind, _, where = address.partition(":")
-        self.socket = socket.socket(socket.AF_UNIX if kind == "unix" else socket.AF_INET)
+        where = parse_socket(address)
+        family = (
+            socket.AF_UNIX
+            if isinstance(where, UnixSocket)
+            else socket.AF_INET6
+            if ":" in where.host
+            else socket.AF_INET
+        )
+        self.socket = socket.socket(family)
         self.incoming, self.outgoing = self.socket.makefile("rb"), bytearray()
         try:
-            self.socket.connect(where if kind == "unix" else ("127.0.0.1", int(where.partition("@")[0])))
-            if kind != "unix":
+            if isinstance(where, UnixSocket):
+                self.socket.connect(str(where.path))
+            else:
+                self.socket.connect((where.host, where.port))
                 self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             self.socket.settimeout(90)
             self._greet(client_ip, helo, offer)

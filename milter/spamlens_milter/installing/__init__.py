@@ -1,0 +1,1 @@
+"""`spamlens setup` and `spamlens doctor`: join spamlens to a mail system, and check the joints."""

@@ -1,0 +1,1 @@
+"""The review page. Everything that it shows of a message is hostile."""
