@@ -7,6 +7,8 @@ from servers import spamlens
 def test_exit_status_tells_ham_from_spam_from_error(tmp_path):
     assert spamlens("check", stdin=HAM).returncode == 0
     assert spamlens("check", stdin=SPAM).returncode == 1
+    (lenient := tmp_path.parent / "lenient.yaml").write_text("spam_score: 100")
+    assert spamlens("check", "--config", lenient, stdin=SPAM).returncode == 0
     for arguments, stdin, cause in [
         ([tmp_path / "missing"], b"", "missing: No such file"),
         ([tmp_path], b"", "Found no message"),

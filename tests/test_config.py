@@ -39,6 +39,10 @@ def test_the_sample_shows_every_setting_with_its_default(tmp_path):
         ("trusted_networks: [10.0.0.1/8]", "trusted_networks.0 cannot be '10.0.0.1/8'"),
         ("workers: 1\nworkers: 2", "line 2: workers is set twice"),
         ("workers: 1\n\tmodel: x", "line 2"),
+        ("socket: unix:spamlens/x.sock", "give the whole path"),
+        ("subject_tag: 2027-13-45", "Put it in quotes"),
+        ("allow: [example]", "write example like ann@example.com"),
+        ("database_url: postgresql://u:a@b@db/x", "with %40 for @"),
         ("workers=2", "with a space after the colon"),
     ],
 )

@@ -110,11 +110,13 @@ def test_setup_postfix_works_twice_and_can_be_undone(machine):
 
     before, plan = postfix_files(), machine("spamlens setup postfix")
     assert "useradd" in plan and "--quarantine" in plan and postfix_files() == before
+    machine("postconf -e 'non_smtpd_milters = $smtpd_milters'; timeout 3 spamlens serve --workers 1 || true")
     machine("test ! -e /etc/spamlens; spamlens setup postfix --apply --quarantine 6")
     assert machine("spamlens setup postfix --apply --quarantine 6") == "Nothing to change.\n"
     assert machine("postconf -h smtpd_milters").endswith(
         "5s }, { unix:spamlens/spamlens.sock, default_action=tempfail }\n"
     )
+    assert "spamlens" not in machine("postconf -xh non_smtpd_milters; postconf -X non_smtpd_milters")
 
     machine(f"{AS_SERVICE} spamlens serve --workers 1 >/run/service.log 2>&1 & postfix start >/dev/null 2>&1")
     wait_for(lambda: "event=ready" in machine("cat /run/service.log"))
@@ -127,6 +129,8 @@ def test_setup_postfix_works_twice_and_can_be_undone(machine):
     headers = "".join(machine(f"postcat -hq {json.loads(line)['queue_id']}") for line in queued)
     assert "route=TEXT" in headers and "tests=RELEASED" in headers and "X-Spam-Released" not in headers
 
+    machine("echo 'socket: inet:7357' >>/etc/spamlens/spamlens.yaml; spamlens setup postfix --apply")
+    assert machine("postconf -h smtpd_milters").endswith("5s }, { inet:127.0.0.1:7357, default_action=tempfail }\n")
     machine("spamlens setup postfix --undo --apply; test ! -e /etc/systemd/system/spamlens.service; postfix stop")
     assert postfix_files() == before and machine("spamlens setup postfix --undo --apply") == "Nothing to change.\n"
     assert entry["id"] in machine("spamlens quarantine list --state any")
@@ -137,6 +141,8 @@ def test_setup_sendmail(machine):
     subprocess.run([*AS_ROOT, "cp", "-r", TOOLS / "sendmail/usr/share/sendmail/cf", macros], check=True)
     original = "OSTYPE(`linux')dnl\nINPUT_MAIL_FILTER(`opendkim', `S=inet:8891@127.0.0.1')dnl\nMAILER(`smtp')dnl\n"
     machine("mkdir /etc/mail; cat >/etc/mail/sendmail.mc", original.encode())
+    machine("spamlens setup sendmail --apply", status=2)
+    assert machine("cat /etc/mail/sendmail.mc") == original
     machine("cat >/etc/mail/Makefile", b"sendmail.cf: sendmail.mc\n\tm4 -D_CF_DIR_=/opt/cf/ /opt/cf/m4/cf.m4 $< >$@\n")
     machine("spamlens setup sendmail --apply")
     assert "O InputMailFilters=opendkim, spamlens\n" in machine("cat /etc/mail/sendmail.cf")

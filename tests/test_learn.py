@@ -89,6 +89,7 @@ def test_what_is_handed_in_is_untrusted(store, state, tmp_path):
     (tmp_path / "secret").write_bytes(b'{"label": "spam", "user": "x"}\n' + junk_mail(1))
     (folder / "1.label").symlink_to(tmp_path / "secret")
     (folder / "2.label").write_bytes(b"[]\n")
+    (folder / "4.label").write_bytes(b"[" * 1000)
     os.mkfifo(folder / "3.label")
     take_in(store, Config(state_dir=state, hand_in_dir=folder))
     assert [(spam, bool(giver)) for spam, giver in taught(store)] == [(False, False), (True, True)]

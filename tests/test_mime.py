@@ -34,7 +34,9 @@ def test_same_text_in_any_charset_encoding_and_line_end(transfer, line_end):
             assert (mail.subject, mail.body) == (text, f"{text} {text}"), charset
 
 
-@pytest.mark.parametrize("charset", ["hex", "punycode", "idna", "undefined", "no-such", "us-ascii", '"', "rot13"])
+@pytest.mark.parametrize(
+    "charset", ["hex", "punycode", "idna", "undefined", "cp037", "no-such", "us-ascii", '"', "rot13"]
+)
 def test_a_charset_that_no_client_knows_loses_no_text(charset):
     assert parse(f"Content-Type: text/plain; charset={charset}\n\nschöne Grüße".encode()).body == "schöne Grüße"
 
@@ -42,6 +44,26 @@ def test_a_charset_that_no_client_knows_loses_no_text(charset):
 def test_a_part_without_a_charset_takes_its_parents():
     raw = b"Content-Type: multipart/mixed; boundary=x; charset=iso-2022-jp\n\n--x\n\n" + "ご注文".encode("iso-2022-jp")
     assert parse(raw).body == "ご注文"
+
+
+@pytest.mark.parametrize(
+    ("label", "codec", "text"),
+    [
+        ("gb2312", "gbk", "您好喆"),
+        ("shift_jis", "cp932", "ご注文①"),
+        ("iso-8859-1", "cp1252", "5 € œuf"),
+        ("windows-874", "cp874", "สวัสดี"),
+    ],
+)
+def test_a_declared_charset_is_read_as_clients_read_it(label, codec, text):
+    assert parse(
+        f"Content-Type: text/plain; charset={label}\n\n".encode() + text.encode(codec) + b" \x81"
+    ).body.startswith(text)
+
+
+@pytest.mark.parametrize("start", ["<!-- ", "<html><!-- ", "GIF89a ", "%PDF- "])
+def test_a_body_is_not_lost_for_starting_like_a_file(start):
+    assert parse(f"\n{start}the pitch".encode()).body == f"{start}the pitch"
 
 
 def test_one_bad_byte_does_not_garble_utf8():
@@ -125,6 +147,9 @@ def test_a_character_may_be_cut_between_encoded_words():
         ('"help@bank.com <help@bank.com>" <x@evil.top>', ("help@bank.com <help@bank.com", "x", "evil.top")),
         ("help@bank.com <x@evil.top>", ("help@bank.com", "x", "evil.top")),
         ("=?utf-8?q?Bank_=3Chelp=40bank.com=3E?=", ("Bank <help@bank.com", "", "")),
+        ("x@evil.top (Bank <help@bank.com>)", ("Bank <help@bank.com", "x", "evil.top")),
+        ("=?utf-8?q?<help@bank.com>?= <x@evil.top>", ("help@bank.com", "x", "evil.top")),
+        ("<x@bank.com/.evil.top>", ("x@bank.com/.evil.top", "", "")),
         ("Jürgen <j@müller.de>", ("Jürgen", "j", "xn--mller-kva.de")),
     ],
 )
@@ -135,6 +160,10 @@ def test_sender(value, expected):
 def test_the_html_alternative_is_read_and_the_plain_one_is_not():
     assert parse(multipart(b"\nharmless", html("<p>the pitch"), kind="alternative")).body == "the pitch"
     assert parse(multipart(html("<p>the pitch"), b"\nharmless", kind="alternative")).body == "the pitch"
+    assert parse(multipart(b"\nharmless", html("<img src=https://evil.top/a>"), kind="alternative")).body == ""
+    assert (
+        parse(multipart(b"\nthe pitch", b"Content-Type: text/x-a\n\nharmless", kind="alternative")).body == "the pitch"
+    )
     assert parse(multipart(b"\nonly this", html("<p> </p>"), kind="alternative")).body == "only this"
 
 

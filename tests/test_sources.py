@@ -10,14 +10,16 @@ from hypothesis import strategies as st
 from samples import HAM, SPAM, encoded, mbox, photo
 from spamlens import SpamlensError
 from spamlens.reading import parse
-from spamlens.sources import read_messages
+from spamlens.sources import read_labelled, read_messages
 
 
 def raws(*paths):
     return [message.raw for message in read_messages(paths)]
 
 
-@pytest.mark.parametrize("pack", [bytes, gzip.compress, lzma.compress, bz2.compress])
+@pytest.mark.parametrize(
+    "pack", [bytes, gzip.compress, lzma.compress, bz2.compress, lambda data: data.replace(b"\n", b"\r")]
+)
 def test_mbox_whatever_its_name(tmp_path, pack):
     (tmp_path / "box").write_bytes(pack(mbox(HAM, SPAM)))
     assert raws(tmp_path / "box") == [HAM, SPAM]
@@ -32,7 +34,7 @@ def test_mboxrd_comes_back_exactly(tmp_path_factory, bodies):
 
 
 def test_an_unquoted_from_line_in_a_body_does_not_split(tmp_path):
-    message = HAM + b"\nFrom now on we meet at noon.\nBye\n"
+    message = HAM + b"\nFrom now on we meet at 12:30, at\nhttps://meet.example.com/\nBye\n"
     (tmp_path / "box").write_bytes(b"From a Thu Jan  1 00:00:00 2026\n" + message)
     assert raws(tmp_path / "box") == [message]
 
@@ -44,6 +46,15 @@ def test_maildir_with_its_dot_folders_and_without_its_housekeeping(tmp_path):
     for name in ("dovecot-uidlist", "dovecot.index.log", "subscriptions", "tmp/unfinished", ".DS_Store"):
         (tmp_path / "Maildir" / name).write_text("not mail")
     assert sorted(raws(tmp_path / "Maildir")) == sorted([HAM, SPAM])
+
+
+def test_other_mail_programs_folders(tmp_path):
+    (tmp_path / "Inbox").write_bytes(mbox(HAM))
+    (tmp_path / "courier-note.emlx").write_bytes(b"%d\n%s<plist/>" % (len(HAM), HAM))
+    (tmp_path / "loop").symlink_to(tmp_path)
+    for name in ("Junk", "Trash", "Inbox.msf", "msgFilterRules.dat"):
+        (tmp_path / name).write_bytes(mbox(SPAM))
+    assert [message.raw for message in read_labelled([tmp_path], "ham")] == [HAM, HAM]
 
 
 def test_a_picture_file_is_a_message(tmp_path):

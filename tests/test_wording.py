@@ -43,12 +43,14 @@ def test_honest_text_is_left_alone(text):
     assert plain_words(text) == (text.encode(), 0)
 
 
-@pytest.mark.parametrize(
-    "text", ["Hello", "Guten Tag", "привет", "你好", "こんにちは", "नमस्ते", "سلام", "안녕", "สวัสดี", "😀"]
-)
+@pytest.mark.parametrize("text", ["Hello", "Guten Tag", "привет", "你好", "こんにちは", "नमस्ते", "سلام", "안녕", "สวัสดี"])
 def test_the_tokenizer_knows_every_script(classifier, text):
     tokens = classifier.inputs.tokens(plain_words(text)[0].decode())
     assert len(tokens) > 1 and classifier.inputs.tokenizer.unk_id() not in tokens
+
+
+def test_emoji_are_no_sign_of_spam():
+    assert words("See you 🎉 soon ✅⚠️") == "see you soon"
 
 
 def test_the_pitch_is_found_amid_filler(classifier):

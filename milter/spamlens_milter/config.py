@@ -9,6 +9,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field, IPvAnyNetwork, field_validator, model_validator
 
+from spamlens.errors import SpamlensError
 from spamlens.verdict import CERTAIN, THRESHOLD
 
 from . import places
@@ -16,6 +17,8 @@ from .lists import SenderList, ascii_domain
 from .settings_file import Strict, checked, read_settings
 from .sockets import InetSocket, UnixSocket, parse_socket
 from .state import active_model
+
+_DATABASE_URL = re.compile(r"postgres(ql)?(\+psycopg2?)?://([^@/]*@)?([\w.-]*|\[[\da-f:]+\])(:\d+)?/[^@]*")
 
 
 def _as_list(value: Any) -> Any:
@@ -140,8 +143,10 @@ class Config(Scores):
     @model_validator(mode="after")
     def _url_is_postgresql(self) -> "Config":
         # Checked here, where an error does not repeat the value and its password.
-        if self.database_url and not re.match(r"postgres(ql)?(\+psycopg2?)?://", self.database_url):
-            raise ValueError("database_url must be like postgresql://USER:PASSWORD@HOST/DATABASE")
+        if self.database_url and not _DATABASE_URL.fullmatch(self.database_url):
+            raise ValueError(
+                "write database_url like postgresql://USER:PASSWORD@HOST/DATABASE, with %40 for @ and %2F for /"
+            )
         return self
 
     @field_validator("release_via")
@@ -154,7 +159,7 @@ class Config(Scores):
     @field_validator("socket", "spamd_socket", "metrics_socket")
     @classmethod
     def _socket_parses(cls, value: str | None) -> str | None:
-        return value and str(parse_socket(value))
+        return value and parse_socket(value) and value
 
     @field_validator("socket_group")
     @classmethod
@@ -170,7 +175,10 @@ def load_config(path: Path | None, **options: Any) -> Config:
     if path is None and places.default_config().exists():
         path = places.default_config()
     values = read_settings(path, Config).model_dump(exclude_unset=True) if path else {}
+    for key in ("socket", "spamd_socket", "metrics_socket"):
+        if path and re.match(r"(unix|local):[^/]", values.get(key) or ""):
+            raise SpamlensError(f"{path}: {key} cannot be {values[key]!r}: give the whole path, from /.")
     for key in ("state_dir", "model", "hand_in_dir"):
         if path and values.get(key):  # Relative to the file, wherever the command is run.
-            values[key] = path.parent / values[key].expanduser()
+            values[key] = path.parent / os.path.expanduser(values[key])
     return checked(values | {key: value for key, value in options.items() if value is not None}, Config, "command line")

@@ -44,7 +44,7 @@ def collect(folder: Path) -> Iterator[HandedIn]:
     for path in sorted(folder.glob("*.label")):
         try:
             item = _read(path)
-        except (OSError, ValueError, KeyError, TypeError):
+        except (OSError, ValueError, KeyError, TypeError, RecursionError):
             item = None
         if item:
             yield item

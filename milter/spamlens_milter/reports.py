@@ -18,12 +18,13 @@ Report = dict[str, Any]
 
 def reports(messages: Iterable[Message], config: Config, explain: bool = False) -> Iterator[Report]:
     classifier = Classifier(config.model_in_use(), config.authserv_ids)
-    return in_parallel(partial(_report, classifier, explain), messages, config.workers)
+    return in_parallel(partial(_report, classifier, config.spam_score, explain), messages, config.workers)
 
 
-def _report(classifier: Classifier, explain: bool, message: Message) -> Report:
+def _report(classifier: Classifier, required: float, explain: bool, message: Message) -> Report:
     judgement = classifier.judge(parse(message.raw))
     report = {"source": message.name, "subject": judgement.mail.subject[:200]} | dataclasses.asdict(judgement.verdict)
+    report |= {"spam": judgement.verdict.score >= required, "required": required}
     if explain:
         picture, effects = judgement.view.picture, sorted(judgement.effects.items(), key=lambda pair: -pair[1])
         report["effects"] = {name: round(points, 2) for name, points in effects}

@@ -40,6 +40,8 @@ def read_settings(path: Path, kind: type[T]) -> T:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         remedy = "Write one `key: value` to a line, indented with spaces."
         raise SpamlensError(f"{path}, line {line}: {error.problem}. {remedy}") from error
+    except ValueError as error:
+        raise SpamlensError(f"{path}: a value looks like a date and is none ({error}). Put it in quotes.") from error
     except yaml.YAMLError as error:
         raise SpamlensError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
     if not isinstance(values, dict | None):

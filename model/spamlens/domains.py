@@ -82,6 +82,12 @@ class Domains:
         self._suffixes = PublicSuffixList(only_icann=True, accept_unknown=False)
         self.site = lru_cache(maxsize=4096)(self._site)
 
+    def sender(self, domain: str) -> Site:
+        """Anyone can put a page on docs.google.com, but only the brand sends mail from there."""
+        site = self.site(domain)
+        owned = site.tier is Tier.OPEN_HOST and (registered := self._suffixes.privatesuffix(domain)) in self._owner
+        return self.site(registered) if owned else site
+
     def brands_in(self, text: str) -> set[str]:
         """The brands that a lower-case name or Subject mentions."""
         words = _WORDS.findall(text)

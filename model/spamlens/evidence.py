@@ -21,13 +21,15 @@ _REPUTABLE = (Tier.WELL_KNOWN, Tier.KNOWN, Tier.FREE_MAIL)
 _DOUBTFUL = (Tier.UNKNOWN, Tier.OPEN_HOST, Tier.SHORTENER)
 _LINK_NAMES = {tier: tier.name for tier in Tier} | {Tier.UNKNOWN: "UNKNOWN_HOST", Tier.FREE_MAIL: "WELL_KNOWN"}
 _ODD_NAME = re.compile(r"[^\W_]_[^\W_]|[!*#$%?=^~{}\u2600-\u27bf\U0001f300-\U0001faff]|^[._-]|\d{4}")
+_PERSON = re.compile(r"[a-z]+,? (?:[a-z]\.? )?[a-z]+")
+_PERSON_BRANDS = re.compile(r"\b(?:chase|norton|schwab|lowe|barclays|marriott|ross?mann|hermes|ing|mcafee)\b")
 _NAMED_DOMAIN = re.compile(r"@([a-z0-9.-]+\.[a-z]{2,})")
 _LATIN_WORDS = re.compile(r"[a-z0-9]+")
 
 
 def find_signs(mail: Mail, domains: Domains, disguised: int) -> frozenset[str]:
     """`disguised` counts the words of Subject and body that `undisguise` had to mend."""
-    sender = domains.site(mail.sender.domain) if mail.sender and mail.sender.domain else _NOBODY
+    sender = domains.sender(mail.sender.domain) if mail.sender and mail.sender.domain else _NOBODY
     signs = {*mail.marks, *_link_signs(mail, sender, domains), *_picture_signs(mail, sender, domains)}
     if mail.sender:
         signs.update(_sender_signs(mail, mail.sender, sender, domains))
@@ -68,7 +70,11 @@ def _sender_signs(mail: Mail, address: Address, site: Site, domains: Domains) ->
         and len(site.label) >= 3
         and "".join(named) in re.sub(r"https?://\S+|@\S+", "", text).replace(" ", "").replace("-", ""),
         SUBJECT_BORROWS_BRAND=(brands := domains.brands_in(subject)) and site.brand not in brands,
-        CONTACT_FREE_MAIL=any(d != address.domain and domains.site(d).tier is Tier.FREE_MAIL for d in mail.mailto[:20]),
+        CONTACT_FREE_MAIL=any(
+            d not in (address.domain, mail.recipient and mail.recipient.domain)
+            and domains.site(d).tier is Tier.FREE_MAIL
+            for d in mail.mailto[:20]
+        ),
     )
     if mail.reply_to and mail.reply_to.domain and mail.reply_to[1:] != address[1:]:
         reply = domains.site(mail.reply_to.domain)
@@ -89,6 +95,8 @@ def _name_signs(address: Address, site: Site, domains: Domains) -> Iterator[str]
         NAME_OTHER_ADDRESS=shown and domains.site(shown[1]).domain != site.domain,
     )
     brands = domains.brands_in(name)
+    if _PERSON.fullmatch(name) and domains.common_words.isdisjoint(_PERSON_BRANDS.sub("", name).split()):
+        brands = domains.brands_in(_PERSON_BRANDS.sub("", name)) | brands & {site.brand}
     words = _LATIN_WORDS.findall(unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode())
     telling = [word for word in words if len(word) >= 3 and word not in domains.common_words]
     label = site.label.replace("-", "")

@@ -15,7 +15,9 @@ def telling_words(classifier: Classifier, judgement: Judgement, most: int = 8) -
     # A word starts at a space, or with any piece of a script that is written without spaces.
     starts = [at for at, piece in enumerate(pieces) if at and (piece[0] == "▁" or piece[0] >= "\u0e00")]
     for start, end in zip(starts, [*starts[1:], len(ids)], strict=False):
-        if word := inputs.tokenizer.decode(ids[start:end]).strip():
+        if inputs.tokenizer.unk_id() not in ids[start:end] and (
+            word := inputs.tokenizer.decode(ids[start:end]).strip()
+        ):
             spans.setdefault(word, set()).update(range(start, end))
 
     def without(positions: set[int]) -> View:

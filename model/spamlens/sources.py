@@ -33,16 +33,19 @@ _FOREIGN = {
     b"\x28\xb5\x2f\xfd": "compressed with zstd; unpack it first",
 }
 _SEPARATOR = re.compile(rb"From (?!\s*:)")
-_DATED_SEPARATOR = re.compile(rb"From .*\d\d:\d\d")
+_DATED_SEPARATOR = re.compile(rb"From (?:\S*\s+){1,3}[A-Z][a-z]{2},? .*\d\d:\d\d")
 _HEADER = re.compile(rb"[!-9;-~]+[ \t]*:")
 _QUOTED_FROM = re.compile(rb">+From ")
 _HOUSEKEEPING = re.compile(
-    r"dovecot.*|courier.*|subscriptions|maildirsize|maildirfolder|Thumbs\.db|desktop\.ini|.*\.msf|\..*"
+    r"dovecot[.-](?:uid|index|list\.index|keywords|acl|mailbox|svbin|sieve).*|courier(?:imap|pop3)\w*|subscriptions"
+    r"|maildir(?:size|folder)|Thumbs\.db|desktop\.ini|table_of_contents|.*\.(?:msf|dat|plist)|\..*"
 )
-# Maildir's folders for junk, and amavis's files for mail that it held for other reasons than spam.
+# Folders for junk, and amavis's files for mail that it held for other reasons than spam.
 _NOT = {
-    "ham": re.compile(r"(?i)\.(?:.*\.)?(?:junk|spam|trash|deleted)\b.*"),
-    "spam": re.compile(r"(?i)(?:badh|banned|clean|unchecked|archive)-[\w+-]{12}.*|\.(?:.*\.)?(?:sent|drafts)\b.*"),
+    "ham": re.compile(r"(?i)(?:(?:inbox)?\.(?:.*\.)?)?(?:junk(?: e-?mail)?|spam|trash|deleted \w+)(?:\.(?!eml$).*)?"),
+    "spam": re.compile(
+        r"(?i)(?:badh|banned|clean|unchecked|archive)-[\w+-]{12}.*|\.?(?:inbox\.)?(?:sent(?: \w+)?|drafts)"
+    ),
 }
 _BLOCK = 1 << 16
 _BATCH_BYTES = 4 << 20
@@ -117,7 +120,12 @@ def _files(path: str, skip: Callable[[str], bool]) -> Iterator[str]:
         yield path
         return
     unreadable: list[OSError] = []
-    for folder, subfolders, names in os.walk(path, onerror=unreadable.append):
+    seen: set[str] = set()
+    for folder, subfolders, names in os.walk(path, onerror=unreadable.append, followlinks=True):
+        if (real := os.path.realpath(folder)) in seen:
+            subfolders.clear()
+            continue
+        seen.add(real)
         maildir = "cur" in subfolders or "new" in subfolders
         # In a Maildir, dot folders are mail folders and tmp holds unfinished deliveries.
         unwanted = ("tmp",) if maildir else (".git", "__MACOSX")
@@ -144,26 +152,46 @@ def _read_stream(name: str, stream: Any) -> Iterator[Message]:
     for magic, what in _FOREIGN.items():
         if start.startswith(magic):
             raise SpamlensError(f"this is {what}")
+    if stream.peek(300)[257:262] == b"ustar":
+        raise SpamlensError("this is a tar archive; unpack it first")
     if IMAGE_MAGIC.match(start):
         yield Message(name, picture_message(stream.read(MAX_BYTES)))
         return
     if start[:2] in (b"\xff\xfe", b"\xfe\xff"):  # As Notepad and PowerShell save it.
         stream = io.BytesIO(stream.read(2 * MAX_BYTES + 4).decode("utf-16").encode())
+    elif b"\r" in (start := stream.peek(2000)[:2000])[:-1] and b"\n" not in start:  # As classic Mac OS programs do.
+        stream = io.BufferedReader(_CarriageReturnsAsNewlines(stream))
     first = stream.readline(_BLOCK).removeprefix(b"\xef\xbb\xbf")
     while first.isspace():
         first = stream.readline(_BLOCK)
     if not first:
         return
+    if name.endswith(".emlx") and first.strip().isdigit():  # Apple Mail's: a length, the message, and notes.
+        yield Message(name, stream.read(min(int(first[:12]), MAX_BYTES + 1)))
+        return
     if not _SEPARATOR.match(first):
         yield Message(name, first + stream.read(MAX_BYTES + 1))
         return
-    for number, raw in enumerate(_split_mbox(stream), 1):
+    for number, raw in enumerate(_split_mbox(stream, dated=bool(_DATED_SEPARATOR.match(first))), 1):
         if not (number == 1 and b"FOLDER INTERNAL DATA" in raw[:1024]):  # Dovecot's and UW-IMAP's bookkeeping.
             yield Message(f"{name}:{number}", raw)
 
 
-def _split_mbox(stream: IO[bytes]) -> Iterator[bytes]:
-    """Split after the first separator. A "From " line separates only if a header follows, as not all writers quote."""
+class _CarriageReturnsAsNewlines(io.RawIOBase):
+    def __init__(self, stream: IO[bytes]) -> None:
+        self.stream = stream
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self.stream.read(len(buffer)).replace(b"\r", b"\n")
+        buffer[: len(data)] = data
+        return len(data)
+
+
+def _split_mbox(stream: IO[bytes], dated: bool) -> Iterator[bytes]:
+    """Split after the first separator. A "From " line must look like the first, with a header after it."""
     message, held, previous = bytearray(), b"", b"\n"
     for line in chain(iter(lambda: stream.readline(_BLOCK), b""), [b""]):
         if held and _HEADER.match(line):
@@ -173,7 +201,7 @@ def _split_mbox(stream: IO[bytes]) -> Iterator[bytes]:
             message += held
         held = b""
         if line[:1] in b"F>" and previous.endswith(b"\n"):
-            if _SEPARATOR.match(line) and (previous.isspace() or _DATED_SEPARATOR.match(line)):
+            if _DATED_SEPARATOR.match(line) or (not dated and previous.isspace() and _SEPARATOR.match(line)):
                 held = previous = line
                 continue
             if _QUOTED_FROM.match(line):

@@ -17,17 +17,17 @@ OPENING_BYTES = 360
 PASSAGE_BYTES = 360
 TABLE_BITS = 18
 
-# Case, digits and light punctuation say more about where a message was collected than about what it is.
+# Case, digits, light punctuation and emoji tell where and when a message was collected more than what it is.
 _LIGHT = b"\"'(),-./:;<=>[\\]^_`{|}~*#&+"
 _FLATTEN = bytes.maketrans(b"123456789" + _LIGHT, b"0" * 9 + b" " * len(_LIGHT))
-_TYPOGRAPHY = re.compile("[\xa1\xab\xb7\xbb\xbf\u2010-\u2027\u3001\u3002\ufffd]")
+_TYPOGRAPHY = re.compile("[\xa1\xab\xb7\xbb\xbf\u2010-\u2027\u2190-\u2bff\u3001\u3002\ufffd\U0001f000-\U0001faff]")
 _ROW_OF_NUMBERS = re.compile(rb" 0+ 0+ 0+(?: 0+)+")
 _DOMAIN = re.compile(r"@[\w.-]+")
 
 
 def plain_words(text: str) -> tuple[bytes, int]:
     """A text as lower-case words in UTF-8, without addresses, and how many words were in disguise."""
-    if "://" in text or "www." in text:
+    if "://" in text or "www." in text.lower():
         text = URL.sub(" ", text)
     text, disguised = undisguise(_DOMAIN.sub(" @ ", text))
     if not text.isascii():

@@ -9,7 +9,6 @@ from typing import Any
 from spamlens import SpamlensError
 from spamlens.signs import NOTES, SIGNS
 from spamlens.sources import read_messages
-from spamlens.verdict import THRESHOLD
 
 from ..terminal import complain, printable, progress
 from .options import add_paths, add_settings, paths, settings
@@ -59,7 +58,7 @@ def _for_person(report: Report) -> str:
         lines += [f"{'':14}{' '.join(report['reasons'])}"] if report["spam"] else []
         return "\n".join(map(printable, lines))
     meanings = SIGNS | NOTES
-    lines += [f"  route {report['route']}, model {report['model']}, spam from {THRESHOLD:.2f}"]
+    lines += [f"  route {report['route']}, model {report['model']}, spam from {report['required']:.2f}"]
     lines += [f"  {points:+6.2f}  {name:24}{meanings.get(name, '')}" for name, points in report["effects"].items()]
     others = [name for name in report["reasons"] if name not in report["effects"]]
     lines += [f"  {'':6}  {name:24}{meanings.get(name, report['refusal'])}" for name in others]

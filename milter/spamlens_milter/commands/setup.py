@@ -38,10 +38,17 @@ def _run(options: Namespace) -> int:
     changes = list(_removal(options.target) if options.undo else _TARGETS[options.target].install(_settings(options)))
     if changes and options.apply and not options.undo:
         service.check_reachable()
-    for change in changes:
+    for number, change in enumerate(changes):
         print("\n".join(map(printable, change.description.expandtabs().split("\n"))), flush=True)
-        if options.apply:
-            change.make()
+        try:
+            if options.apply:
+                change.make()
+        except (SpamlensError, OSError) as error:
+            for made in reversed(changes[:number]):
+                made.revert()
+            raise SpamlensError(
+                f"{error}\nThe files written above have been put back. Mend this, and run it again."
+            ) from error
     if not changes:
         print("Nothing to change.")
     elif not options.apply:
@@ -70,5 +77,5 @@ def _removal(target: str) -> Iterator[Change]:
     """The mail server lets go first. The service goes when nothing else uses it."""
     yield from _TARGETS[target].remove()
     users = {"postfix": postfix.is_joined(), "sendmail": sendmail.is_joined(), "dovecot": dovecot.CONFIG.exists()}
-    if not any(joined for name, joined in users.items() if name != target):
+    if not (service.current_config().spamd_socket or any(joined for name, joined in users.items() if name != target)):
         yield from service.remove()

@@ -9,8 +9,6 @@ from multiprocessing.connection import Connection
 
 import milter
 
-from spamlens.errors import SpamlensError
-
 from .. import places
 from ..config import Config
 from ..log import configure_log, log
@@ -97,7 +95,7 @@ def _reload(service: Service, load: Callable[[], Config]) -> None:
     old = service.config
     try:
         service.reload(load())
-    except (SpamlensError, OSError) as error:
+    except Exception as error:  # Whatever is wrong with the new, the old keeps running.
         log.error("reload_refused", cause=str(error))
         return
     if any(getattr(service.config, name) != getattr(old, name) for name in Config.model_fields if "socket" in name):

@@ -55,6 +55,7 @@ class Keeper:
             return str(done.result(HOLD_SECONDS))
         except Late:
             done.cancel()
+            done.add_done_callback(self._take_back)
             log.error("not_quarantined", cause="the store did not answer in time")
         except Exception as error:
             log.error(
@@ -78,6 +79,12 @@ class Keeper:
         """Give the waiting copies and the counts a moment to be stored."""
         with contextlib.suppress(Exception):
             self._submit(_SPARE, self._chores).result(1)
+
+    def _take_back(self, late: Future[str]) -> None:
+        """The sender was told to try again, so a message that was stored after all would be there twice."""
+        if not late.cancelled() and not late.exception():
+            stored = quarantine.Filter(ids=(late.result(),), states=(HELD,))
+            self._submit(_URGENT, lambda store, _config: quarantine.remove(store, stored))
 
     def _submit(self, urgency: int, job: Callable[[Store, Config], Any]) -> Future[Any]:
         done: Future[Any] = Future()

@@ -112,8 +112,7 @@ def _postfix(config: Config, folder: Path) -> str:
     if postfix.setting("smtpd_proxy_filter", folder):
         raise SpamlensError("With smtpd_proxy_filter, milters never see a message. Use content_filter instead.")
     if isinstance(address, UnixSocket):
-        chrooted = re.search(r"(?m)^\S+\s+\S+\s+\S+\s+\S+\s+y\s.*\bsmtpd\b", read(folder / "master.cf"))
-        if chrooted and postfix.endpoint(entry).startswith("unix:/"):
+        if postfix.is_chrooted(folder) and postfix.endpoint(entry).startswith("unix:/"):
             raise SpamlensError(
                 f"smtpd is chrooted to {queue}. Put the socket there and name it relatively, or use inet."
             )

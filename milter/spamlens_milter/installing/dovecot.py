@@ -20,8 +20,11 @@ def install(settings: Mapping[str, object]) -> Iterator[Change]:
     if not any(Path("/usr").glob("lib*/dovecot/**/lib*_imap_sieve_plugin.so")):
         raise SpamlensError("Dovecot's Sieve plugin is missing. Install it: apt install dovecot-sieve")
     # Our file sets these outright, and must not switch off what the admin has.
-    theirs = "" if CONFIG.exists() or version != "2.3" else run("doveconf", "-n")
-    if taken := re.search(r"imapsieve_mailbox[12]_|sieve_plugins|sieve_pipe_bin_dir|sieve_global_extensions", theirs):
+    theirs = "" if CONFIG.exists() else run("doveconf", "-n")
+    replaced = "sieve_pipe_bin_dir" + "|imapsieve_mailbox[12]_|sieve_plugins|sieve_global_extensions" * (
+        version == "2.3"
+    )
+    if taken := re.search(replaced, theirs):
         sample = service.FILES.resolve() / "conf/dovecot"
         raise SpamlensError(f"Dovecot already sets {taken[0]}. Merge in the files of {sample} by hand.")
     changes = list(service.install(settings))

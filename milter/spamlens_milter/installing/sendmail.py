@@ -5,11 +5,14 @@ from pathlib import Path
 
 from spamlens.errors import SpamlensError
 
+from ..sockets import parse_socket
 from . import service
 from .system import Change, command, file_holds, has_systemd, read, with_block
 
 CONFIG = Path("/etc/mail")
 SOCKET = "unix:/run/spamlens/spamlens.sock"
+
+_COMMENT = "dnl #"
 
 
 def filter_line(socket: str) -> str:
@@ -18,7 +21,8 @@ def filter_line(socket: str) -> str:
 
 
 def is_joined() -> bool:
-    return "spamlens: begin" in read(CONFIG / "sendmail.mc")
+    """By `setup` or by hand."""
+    return "`spamlens'" in read(CONFIG / "sendmail.mc")
 
 
 def install(settings: Mapping[str, object]) -> Iterator[Change]:
@@ -27,17 +31,19 @@ def install(settings: Mapping[str, object]) -> Iterator[Change]:
     changes = list(service.install({"socket": SOCKET, **settings}))
     yield from changes
     yield from service.start(bool(changes))
-    yield from _configure(filter_line(service.current_config().socket or SOCKET))
+    yield from _configure(filter_line(str(parse_socket(service.current_config().socket or SOCKET))))
 
 
 def remove() -> Iterator[Change]:
     if is_joined():
         yield from _configure("")
+        if "`spamlens'" in with_block(read(CONFIG / "sendmail.mc"), "", _COMMENT):
+            raise SpamlensError("sendmail.mc has a spamlens filter that `setup` did not write. Take it out first.")
 
 
 def _configure(block: str) -> Iterator[Change]:
     source = CONFIG / "sendmail.mc"
-    if changes := list(file_holds(source, with_block(read(source), block, "dnl #"))):
+    if changes := list(file_holds(source, with_block(read(source), block, _COMMENT))):
         yield from changes
         yield command("make", "-C", CONFIG, "sendmail.cf")
         if has_systemd():

@@ -10,7 +10,18 @@ from spamlens.errors import SpamlensError
 from .. import places
 from ..config import Config, load_config
 from ..places import SERVICE_USER
-from .system import FILES, Change, command, file_holds, file_is_gone, folder_exists, has_systemd, read, succeeds
+from .system import (
+    FILES,
+    Change,
+    command,
+    file_holds,
+    file_is_gone,
+    folder_exists,
+    has_systemd,
+    owned_by,
+    read,
+    succeeds,
+)
 
 UNITS = Path("/etc/systemd/system")
 STARTED = ("spamlens.service", "spamlens-nightly.timer")
@@ -37,18 +48,19 @@ def check_reachable() -> None:
 
 
 def install(settings: Mapping[str, object]) -> Iterator[Change]:
-    """`settings` are added to the settings file, unless the admin has set them."""
+    """`settings` are added to the settings file, unless the admin has set them and not asked for this."""
     if not succeeds("id", SERVICE_USER):
         home = ["--home-dir", str(places.SERVICE_STATE), "--no-create-home", "--shell", "/usr/sbin/nologin"]
         yield command("useradd", "--system", "--user-group", *home, SERVICE_USER)
-    if places.SERVICE_STATE.is_dir() and places.SERVICE_STATE.stat().st_uid == 0:  # From a trial run as root.
-        yield command("chown", "-R", "-h", f"{SERVICE_USER}:", places.SERVICE_STATE)
+    for folder in (places.SERVICE_STATE, places.default_socket(places.SERVICE_STATE).parent):
+        yield from owned_by(folder, SERVICE_USER)
     yield from folder_exists(places.SERVICE_STATE, SERVICE_USER, SERVICE_USER, 0o700)
     yield from folder_exists(places.HAND_IN, SERVICE_USER, SERVICE_USER, 0o3733)
     path = places.SERVICE_CONFIG
     text = read(path) or packaged("conf/spamlens.yaml")
     for key, value in settings.items():
-        if getattr(current_config(), key) == getattr(Config(), key):
+        current = getattr(current_config(), key)
+        if current != value and (key == "quarantine_score" or current == getattr(Config(), key)):
             text, replaced = re.subn(
                 rf"(?m)^#?{key}:.*", f"{key}: {value}", re.sub(rf"(?m)^{key}:.*\n", "", text), count=1
             )

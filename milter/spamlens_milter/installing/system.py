@@ -19,6 +19,8 @@ class Change(NamedTuple):
 
     description: str
     make: Callable[[], object]
+    revert: Callable[[], object] = lambda: None
+    """For when a later change fails, so that the next run does not take the work for done."""
 
 
 def run(*command: str | Path) -> str:
@@ -55,7 +57,7 @@ def read(path: Path) -> str:
 def file_holds(path: Path, text: str, mode: int = 0o644) -> Iterator[Change]:
     """The change, if any, that gives a file this text. An existing file keeps its owner and mode."""
 
-    def write() -> None:
+    def write(text: str = text) -> None:
         target = path.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
         fresh = target.with_name(f".{target.name}.new")
@@ -67,10 +69,12 @@ def file_holds(path: Path, text: str, mode: int = 0o644) -> Iterator[Change]:
         fresh.replace(target)
 
     if not path.exists():
-        yield Change(f"Write {path}", write)
+        yield Change(f"Write {path}", write, path.unlink)
     elif (old := read(path)) != text:
         lines = list(difflib.unified_diff(old.splitlines(), text.splitlines(), n=0))[2:]
-        yield Change("\n    ".join([f"Edit {path}", *(line for line in lines if line[0] != "@")]), write)
+        yield Change(
+            "\n    ".join([f"Edit {path}", *(line for line in lines if line[0] != "@")]), write, lambda: write(old)
+        )
 
 
 def file_is_gone(path: Path) -> Iterator[Change]:
@@ -81,6 +85,12 @@ def file_is_gone(path: Path) -> Iterator[Change]:
 def folder_exists(path: Path, user: str, group: str, mode: int) -> Iterator[Change]:
     if not path.is_dir() or (path.owner(), path.group(), path.stat().st_mode & 0o7777) != (user, group, mode):
         yield command("install", "-d", "-o", user, "-g", group, "-m", f"{mode:o}", path)
+
+
+def owned_by(path: Path, user: str) -> Iterator[Change]:
+    """A trial run as root leaves files that the service could not use."""
+    if path.is_dir() and any(each.lstat().st_uid == 0 and not each.is_symlink() for each in [path, *path.iterdir()]):
+        yield command("chown", "-R", "-h", user, path)
 
 
 def with_block(text: str, block: str, comment: str = "#") -> str:

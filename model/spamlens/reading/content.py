@@ -19,7 +19,7 @@ class Content:
     marks: set[str] = field(default_factory=set)
 
     def shows_something(self) -> bool:
-        return any(self.texts) or bool(self.links or self.images or self.pdfs)
+        return any(self.texts) or bool(self.links or self.image_hosts or self.images or self.pdfs)
 
     def add(self, other: Content) -> None:
         self.texts += other.texts

@@ -5,6 +5,7 @@ import logging
 import re
 
 import pybase64
+import webencodings
 from bs4 import UnicodeDammit
 
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # It warns about every undecodable byte.
@@ -13,16 +14,19 @@ _NOT_BASE64 = bytes(c for c in range(256) if not re.match(rb"[A-Za-z0-9+/=]", by
 _BASE64_RUN = re.compile(rb"[^=]{2,}")
 _MAX_PADDING = 20_000
 _PADDED_SOFT_BREAK = re.compile(rb"=[ \t]+(?=\r?\n)")
-# Python knows these and no mail client does, so naming one would garble the text for the filter alone.
-_NOT_CHARSETS = ["punycode", "idna", "unicode_escape", "unicode-escape", "raw_unicode_escape", "raw-unicode-escape"]
+# Mail in these is often in a superset, or is shown by mail clients though not by browsers.
+_CODECS = {
+    "gbk": "gb18030", "shift_jis": "cp932", "big5": "cp950", "iso-2022-jp": "iso2022_jp_ext", "utf-16": "utf-16",
+    "utf-32": "utf-32", "utf-7": "utf-7", "unicode-1-1-utf-7": "utf-7", "iso-2022-kr": "iso2022_kr", "hz-gb-2312": "hz",
+}  # fmt: skip
 
 
 def to_text(data: bytes, charset: str = "", html: bool = False) -> str:
-    if charset in ("utf-8", "utf8"):  # Obeyed, or one stray byte would blind the filter and not the reader.
-        return data.decode("utf-8-sig", "replace")
-    known = [charset] if charset else []
-    guess = UnicodeDammit(data, known, is_html=html, user_encodings=["utf-8"], exclude_encodings=_NOT_CHARSETS)
-    return guess.unicode_markup or ""
+    """A charset that clients know is obeyed, or one stray byte would blind the filter and not the reader."""
+    known = webencodings.lookup(charset) if "ascii" not in charset else None
+    if codec := _CODECS.get(charset) or (known and _CODECS.get(known.name, known.codec_info.name)):
+        return data.decode(codec if codec not in ("replacement", "x-user-defined") else "latin-1", "replace")
+    return UnicodeDammit(data, is_html=html, user_encodings=["utf-8"]).unicode_markup or ""
 
 
 def from_base64(data: bytes) -> bytes:

@@ -20,7 +20,8 @@ _BLANK = re.compile(rb"\r?\n")
 _STRAY_LINES = re.compile(rb"(?:[^\r\n][^\n]{0,998}\n){1,20}?(?=content-t[a-z-]+:)", re.I)
 _ENCODED_WORD = re.compile(rb"=\?([\w.:-]+)(?:\*[\w-]*)?\?([bq])\?([^?]*)\?=(?: (?==\?))?", re.I)
 _PARAMETER = re.compile(rb'[; ]([\w-]+)(?:\*(\d{1,3}))?(\*)? ?= ?(?:"((?:\\.|[^"\\])*)"?|([^;]*))')
-_QUOTED = re.compile(rb'"(?:\\.|[^"\\])*"')
+# Quoted strings, comments and encoded words may show an address, and never are one.
+_NOT_ADDRESS = re.compile(rb'"(?:\\.|[^"\\])*"|\((?:\\.|[^()\\]|\([^()]*\))*\)|=\?[^?]*\?.\?[^?]*\?=')
 _IN_BRACKETS = re.compile(rb"< ?([^<>@ ]{1,256})@([^<>@ ]{1,256}) ?>")
 _BARE = re.compile(rb"(?<![^<>(),;: ])([^<>(),;:@ ]{1,256})@([^<>(),;:@ ]{1,256})")
 
@@ -65,9 +66,9 @@ def words(value: bytes) -> str:
 
 def address(value: bytes) -> Address:
     """The first mailbox of an unfolded value, with all that a client would show in front of it as the name."""
-    unquoted = _QUOTED.sub(lambda quoted: b"_" * len(quoted[0]), value)
-    found = _IN_BRACKETS.search(unquoted) or _BARE.search(unquoted)
-    if not found:
+    masked = _NOT_ADDRESS.sub(lambda part: (b" " if part[0][:1] == b"(" else b"_") * len(part[0]), value)
+    found = _IN_BRACKETS.search(masked) or _BARE.search(masked)
+    if not found or re.search(rb"[/?#\\:%]", found[2]):
         return Address(words(value).strip('"<> '))
     name = value[: found.start()] or value[found.end() :].partition(b",")[0]
     user = to_text(value[found.start(1) : found.end(1)]).strip('"').lower()

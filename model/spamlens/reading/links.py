@@ -8,9 +8,9 @@ import ada_url
 from ..mail import Link
 from .decoding import from_base64
 
-URL = re.compile(r"(?:https?://|www\.)[^\s<>\"\[\]()\u3000-\u9fff\uff00-\uffef]+", re.I)
+URL = re.compile(r"(?:https?://|www\.)[^\s<>\"\[\]()\xab\xbb\u2013-\u2026\u3000-\u9fff\uff00-\uffef]+", re.I)
 _INNER_URL = re.compile(r"(?:https?://|/amp/s/)([\w.-]{4,253})", re.I)
-_SHOWN_HOST = re.compile(r"(?:https?://|(?=www\.))([\w.-]{4,253})(?:[/?]\S*)?", re.I)
+_SHOWN_HOST = re.compile(r"(?:https?://|(?=www\.|[\w.-]+\.(?:com|net|org|gov)$))([\w.-]{4,253})(?:[/?]\S*)?", re.I)
 _BASE64_URL = re.compile(r"aHR0c[A-Za-z0-9_-]{12,}")
 _URL_SAFE = bytes.maketrans(b"-_", b"+/")
 _MAX_URL = 8192
@@ -46,6 +46,6 @@ def link_to(url: str, prominence: int, text: str = "") -> Link | None:
 
 def links_in(text: str, prominence: int = 0) -> list[Link]:
     """The addresses in plain text that a mail client would make clickable."""
-    if "://" not in text and "www." not in text and "WWW." not in text:
+    if "://" not in text and "www." not in text.lower():
         return []
     return [link for url in URL.findall(text) if (link := link_to(url.rstrip(".,;:!?'*"), prominence))]

@@ -23,7 +23,8 @@ _BLOCKS = "br,p,div,td,th,li,h1,h2,h3,h4,h5,h6,hr,table,blockquote,center,pre,dt
 _FORMATTING = re.compile(r"<(?:[bisu]|big|code|em|font|nobr|small|strike|strong|tt)\s[^<>]*", re.I)
 _LONG_TAG = re.compile(r"<[a-zA-Z][^<>]{4000,}")
 _OPENING = re.compile("<")
-_NOT_CONTENT = re.compile(r"<!--.*?(?:-->|\Z)|<(style|script)\b.*?(?:</\1\s*>|\Z)", re.I | re.S)
+_NOT_CONTENT = re.compile(r"<!--(?:-?>|.*?(?:--!?>|\Z))|<(style|script)\b.*?(?:</\1\s*>|\Z)", re.I | re.S)
+_LONG_NUMBER = re.compile(r"&#(?=\d{9})0*(\d*)")  # Python refuses to convert thousands of digits.
 _TAG = re.compile(r"<[a-zA-Z/!?][^<>]*>")
 _HREF = re.compile(r"""href\s*=\s*["']?([^\s"'<>]+)""", re.I)
 _DATA_IMAGE = re.compile(r"data:[^,]{0,100},", re.I)
@@ -33,7 +34,7 @@ _STYLE_IMAGE = re.compile(r"""url\(\s*['"]?(data:[^'")]+)""", re.I)
 def read_html(markup: str, most_tags: int = MAX_TAGS) -> Content:
     content, beyond, tags = Content(), "", markup.count("<")
     if tags > most_tags:
-        markup = _NOT_CONTENT.sub("", markup)
+        markup = _NOT_CONTENT.sub(lambda found: found[0] if (found[1] or "").lower() == "style" else "", markup)
         if cut := next(islice(_OPENING.finditer(markup), most_tags, None), None):
             markup, beyond = markup[: cut.start()], markup[cut.start() :]
     if would_be_slow(markup, min(tags, most_tags)):
@@ -41,7 +42,7 @@ def read_html(markup: str, most_tags: int = MAX_TAGS) -> Content:
     tree = LexborHTMLParser(markup.encode("utf-8", "ignore"))
     if tree.css_first("input[type=password i]"):
         content.marks.add("PASSWORD_FORM")
-    if remove_hidden(tree) > MUCH_HIDDEN:
+    if remove_hidden(tree, quirks="<!doctype" not in markup[:1000].lower()) > MUCH_HIDDEN:
         content.marks.add("HIDDEN_TEXT")
     _read_links(tree, content)
     _read_images(tree, content)
@@ -65,7 +66,7 @@ def would_be_slow(markup: str, tags: int) -> bool:
 
 def strip_markup(markup: str) -> Content:
     """Text and links in linear time, with no tree and so no regard for styles."""
-    markup = _NOT_CONTENT.sub("", markup)
+    markup = _LONG_NUMBER.sub(lambda found: "&#" + (found[1] or "0")[:8], _NOT_CONTENT.sub("", markup))
     text = squeeze(html.unescape(_TAG.sub(" ", markup)))
     urls = islice(dict.fromkeys(_HREF.findall(markup)), MAX_TAGS)
     links = [link for url in urls if (link := link_to(html.unescape(url), 1))]
@@ -82,7 +83,7 @@ def _read_links(tree: LexborHTMLParser, content: Content) -> None:
         text = node.text(strip=True)
         if not text and node.tag == "a" and not node.css_first("img"):
             continue  # Nothing to click on.
-        if base and ":" not in url:
+        if base and ":" not in url and not url.startswith("//"):
             url = base.attrs.get("href") or ""
         if link := link_to(url, 2 if text and _is_button(node) else 1, text):
             content.links.append(link)

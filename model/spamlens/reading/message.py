@@ -22,6 +22,7 @@ _SNIFF_BYTES = 2048
 _HTML_START = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|!--|html|head|body|script|meta|svg)", re.I
 )
+_PREFERENCE = {"text/html": 2, "text/plain": 1}
 _HTML_NAMES = (".htm", ".html", ".shtml", ".xhtml", ".svg")
 _PROGRAM_NAME = re.compile(r"\.(?:exe|scr|pif|com|bat|cmd|vbs|vbe|jse|wsf|hta|lnk|iso|img|msi|cab|ace|arj|docm|xlsm)$")
 _NOT_PROSE = re.compile(r"calendar|card|rfc822-headers|csv|css|xml|json|rtf|script")
@@ -111,7 +112,7 @@ def _read(part: Part, tags: _Tags) -> Content:
         # Clients show the last version that they can (RFC 2046 5.1.4), and stray attachments beside it.
         versions = [child for child in children if child.children or child.type.startswith("text/")]
         children = [child for child in children if not (child.children or child.type.startswith("text/"))]
-        versions.sort(key=lambda version: any(leaf.type == "text/html" for leaf in leaves(version)))
+        versions.sort(key=lambda version: max(_PREFERENCE.get(leaf.type, 0) for leaf in leaves(version)))
         while versions and not content.shows_something():
             content = _read(versions.pop(), tags)
     for child in children:
@@ -123,23 +124,24 @@ def _read(part: Part, tags: _Tags) -> Content:
 
 
 def _read_leaf(part: Part, tags: _Tags) -> Content:
-    """Go by what the part is, whatever it claims to be."""
-    name, start = part.filename.lower().rstrip(". "), part.data(_SNIFF_BYTES)
+    """A client shows a body as what it claims to be, and opens an attachment as what it is."""
+    content, name, start = Content(), part.filename.lower().rstrip(". "), part.data(_SNIFF_BYTES)
+    is_body = not name and part.type in _PREFERENCE
     if IMAGE_MAGIC.match(start) or (part.type.startswith("image/") and not start):
-        return Content(images=[(part.filename or part.type, part.data())])
-    if b"%PDF-" in start and (start.startswith(b"%PDF-") or not part.type.startswith("text/")):
-        return Content(pdfs=[(part.filename or "PDF", part.data())])
-    if "html" in part.type or name.endswith(_HTML_NAMES) or _HTML_START.match(start):
-        markup = to_text(part.data(), part.charset, html=True)
-        content = read_html(markup, tags.take(markup.count("<")))
-        if name:
-            content.marks.add("HTML_ATTACHMENT")
+        content.images.append((part.filename or part.type, part.data()))
+    elif b"%PDF-" in start and (start.startswith(b"%PDF-") or not part.type.startswith("text/")):
+        content.pdfs.append((part.filename or "PDF", part.data()))
+    if content.shows_something() and not is_body and part.type != "text/html":
         return content
-    if _PROGRAM_NAME.search(name):
-        return Content(marks={"PROGRAM_ATTACHMENT"})
-    if part.type.startswith("text/") and not _NOT_PROSE.search(part.type):
-        return _read_plain(to_text(part.data(), part.charset))
-    return Content()
+    if "html" in part.type or name.endswith(_HTML_NAMES) or (not is_body and _HTML_START.match(start)):
+        markup = to_text(part.data(), part.charset, html=True)
+        content.add(read_html(markup, tags.take(markup.count("<"))))
+        content.marks |= {"HTML_ATTACHMENT"} if name else set()
+    elif _PROGRAM_NAME.search(name):
+        content.marks.add("PROGRAM_ATTACHMENT")
+    elif part.type.startswith("text/") and not _NOT_PROSE.search(part.type):
+        content.add(_read_plain(to_text(part.data(), part.charset)))
+    return content
 
 
 def _read_plain(text: str) -> Content:
