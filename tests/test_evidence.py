@@ -59,6 +59,7 @@ def test_honest_names_are_no_lookalikes(classifier, host):
         ("PayPal <service@paypal.de>", "NAME_AGREES"),
         ("Instagram <no-reply@facebookmail.com>", "NAME_AGREES"),
         ("Apple Valley Dental <desk@applevalleydental.com>", "NAME_AGREES"),
+        ("Hermes <parcels@hermes-couriers-north.co.uk>", "NAME_AGREES"),
         ("楽天市場 <order@rakuten.co.jp>", "NAME_AGREES"),
         ("Ann Lee <ann.lee@gmail.com>", "NAME_IS_USER"),
         ("Chase Miller <chase.miller@gmail.com>", "NAME_IS_USER"),

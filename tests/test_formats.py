@@ -8,14 +8,14 @@ from pathlib import Path
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+
 from samples import HAM, SPAM, photo, with_pictures
 from servers import crlf
-from stocking import states, taught
-
 from spamlens import Classifier, SpamlensError
 from spamlens_milter.state import active_model
 from spamlens_milter.store import labels, models, quarantine, schema, volume
 from spamlens_milter.store.database import open_store
+from stocking import states, taught
 
 FIRST = Path(__file__).parent / "formats" / "1"
 

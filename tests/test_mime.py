@@ -66,6 +66,10 @@ def test_a_body_is_not_lost_for_starting_like_a_file(start):
     assert parse(f"\n{start}the pitch".encode()).body == f"{start}the pitch"
 
 
+def test_a_whole_page_that_is_labelled_plain_gives_its_words():
+    assert parse(b"\n<html><style>p{color:red}</style>" + b"<p></p>" * 20 + b"the pitch").body == "the pitch"
+
+
 def test_one_bad_byte_does_not_garble_utf8():
     assert parse(composed("", "Ваш заказ").rstrip() + b"\xff").body == "Ваш заказ\ufffd"
 

@@ -88,6 +88,9 @@ class Domains:
         owned = site.tier is Tier.OPEN_HOST and (registered := self._suffixes.privatesuffix(domain)) in self._owner
         return self.site(registered) if owned else site
 
+    def is_brand(self, word: str) -> bool:
+        return len(word) >= 5 and word in self._labels
+
     def brands_in(self, text: str) -> set[str]:
         """The brands that a lower-case name or Subject mentions."""
         words = _WORDS.findall(text)

@@ -69,7 +69,9 @@ def _sender_signs(mail: Mail, address: Address, site: Site, domains: Domains) ->
         FROM_NAMED_IN_TEXT=site.tier in _PRIVATE
         and len(site.label) >= 3
         and "".join(named) in re.sub(r"https?://\S+|@\S+", "", text).replace(" ", "").replace("-", ""),
-        SUBJECT_BORROWS_BRAND=(brands := domains.brands_in(subject)) and site.brand not in brands,
+        SUBJECT_BORROWS_BRAND=(brands := domains.brands_in(subject))
+        and site.brand not in brands
+        and brands.isdisjoint(domains.brands_in(address.name[:200].lower())),
         CONTACT_FREE_MAIL=any(
             d not in (address.domain, mail.recipient and mail.recipient.domain)
             and domains.site(d).tier is Tier.FREE_MAIL
@@ -98,7 +100,9 @@ def _name_signs(address: Address, site: Site, domains: Domains) -> Iterator[str]
     if _PERSON.fullmatch(name) and domains.common_words.isdisjoint(_PERSON_BRANDS.sub("", name).split()):
         brands = domains.brands_in(_PERSON_BRANDS.sub("", name)) | brands & {site.brand}
     words = _LATIN_WORDS.findall(unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode())
-    telling = [word for word in words if len(word) >= 3 and word not in domains.common_words]
+    telling = [
+        word for word in words if len(word) >= 3 and (word not in domains.common_words or domains.is_brand(word))
+    ]
     label = site.label.replace("-", "")
     agrees = (
         site.tier is not Tier.FREE_MAIL

@@ -23,7 +23,7 @@ SIGNS = {
     "NAME_BORROWS_BRAND": "the sender's name claims a brand that the domain does not belong to",
     "NAME_OTHER_ADDRESS": "the sender's name shows another address",
     "NAME_ODD": "the sender's name has symbols or disguised letters",
-    "SUBJECT_BORROWS_BRAND": "the Subject names a brand that the sender does not belong to",
+    "SUBJECT_BORROWS_BRAND": "the Subject names a brand, and neither the sender's name nor the domain does",
     "SUBJECT_HAS_RECIPIENT": "the Subject holds the recipient's address",
     "TO_UNDISCLOSED": "To names nobody",
     "REPLY_ELSEWHERE": "replies go to another domain",

@@ -140,7 +140,10 @@ def _read_leaf(part: Part, tags: _Tags) -> Content:
     elif _PROGRAM_NAME.search(name):
         content.marks.add("PROGRAM_ATTACHMENT")
     elif part.type.startswith("text/") and not _NOT_PROSE.search(part.type):
-        content.add(_read_plain(to_text(part.data(), part.charset)))
+        text = to_text(part.data(), part.charset)
+        # Some senders mislabel a whole page. Read as plain text, it would be all markup.
+        is_page = text.count("</") >= 20 and "<html" in text[:_SNIFF_BYTES].lower()
+        content.add(strip_markup(text) if is_page else _read_plain(text))
     return content
 
 

@@ -47,7 +47,9 @@ def drawn_samples(count: int, ham: list[Sample], seed: int) -> Iterator[Sample]:
     photos = [p.image for s in ham for p in s.mail.pictures if p.image.entropy() > 8.6 and min(p.image.size) > 120]
     for number in range(count):
         mail = rng.choice(texts)
-        image = rng.choices([_code, _page, _cards, _collage, _banner], [4, 11, 25, 12, 48])[0](mail, photos, rng)
+        image = rng.choices([_code, _page, _cards, _collage, _product, _banner], [4, 10, 20, 12, 16, 38])[0](
+            mail, photos, rng
+        )
         small = Image.open(io.BytesIO(as_jpeg(thumbnail(image), rng.randint(70, 92)))).convert("RGB")
         picture = Picture(small, image.width, image.height, image.width * image.height)
         yield Sample(Mail(pictures=(picture,)), False, SOURCE, "firm", campaign=number)
@@ -122,6 +124,27 @@ def _collage(mail: Mail, photos: list[Image.Image], rng: Random) -> Image.Image:
     for left, top in itertools.product(range(0, 600, 600 // columns), range(0, image.height, 280)):
         tile = ImageOps.fit(_banner(mail, photos, rng), (600 // columns - 2 * gap, 280 - 2 * gap))
         image.paste(tile, (left + gap, top + gap))
+    return image
+
+
+def _product(mail: Mail, photos: list[Image.Image], rng: Random) -> Image.Image:
+    """A few boxes or bottles on a plain ground, at times with a price."""
+    height, count = rng.choice([400, 500, 600]), rng.choice([1, 1, 2, 3])
+    image = Image.new("RGB", (600, height), "white" if rng.random() < 0.7 else _colour(rng, True))
+    size = int(600 / count * rng.uniform(0.25, 0.8)), int(height * rng.uniform(0.3, 0.8))
+    draw, top, radius = ImageDraw.Draw(image), (height - size[1]) * 2 // 3, rng.choice([4, 20, 60])
+    for left in range((600 // count - size[0]) // 2, 600, 600 // count):
+        outline = Image.new("L", size)
+        ImageDraw.Draw(outline).rounded_rectangle((0, 0, *size), min(radius, min(size) // 2 - 1), 255)
+        face = rng.choice(photos) if photos and rng.random() < 0.5 else _banner(mail, photos, rng)
+        image.paste(ImageOps.fit(face, size), (left, top), outline)
+        if size[0] < size[1] / 2:
+            draw.rectangle((left + size[0] / 4, top - 35, left + size[0] * 3 / 4, top), _colour(rng, False))
+    if rng.random() < 0.5:
+        price = f"{rng.randint(3, 99)}.{rng.choice([0, 50, 90, 99]):02}"
+        draw.text(
+            (rng.choice([150, 580]), 20), price, _colour(rng, False), _font(rng, rng.randint(28, 44)), anchor="ra"
+        )
     return image
 
 

@@ -117,7 +117,7 @@ class Examples:
             return senders.forged(mail, rng) if rng.random() < 0.1 else mail, True
         if sample.spam and sample.genre == "phishing" and rng.random() < self.data.twins / 3:
             return senders.reputable(mail, rng), False
-        way = pick(rng, kept=42 if mail.sender else 0, bare=12 if mail.sender else 30, made_up=46)
+        way = pick(rng, kept=35 if mail.sender else 0, bare=28, made_up=37 if mail.sender else 72)
         if sample.old and way != "made_up":
             mail = senders.masked(mail, rng)
         if way == "bare":

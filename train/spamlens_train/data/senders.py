@@ -70,7 +70,7 @@ class Senders:
     def firm(self, mail: Mail, rng: Random) -> Mail:
         """A coherent sender, with the mailing services and stray links of real firms."""
         kind = pick(
-            rng, well_known=33, known=33, unknown=26, cheap=2, random=0.5, lookalike=0.4, mailer=2, free_mail=1.5,
+            rng, well_known=33, known=33, unknown=26, cheap=2, random=1.2, lookalike=0.4, mailer=2, free_mail=1.5,
             shortener=0.3, open_host=0.5,
         )  # fmt: skip
         style = pick(rng, own=76, none=8, person=6, title=7.5, brand=1.5, odd=0.7)

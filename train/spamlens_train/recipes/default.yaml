@@ -11,13 +11,16 @@ image:
   model: mobilenetv3_small_100.lamb_in1k
 
 training:
-  steps: 3000
+  steps: 5000
+  token_dropout: 0.25
+  embedding_rate: 0.005
 
 decision:
   cost_ratio: 9
 
 data:
   written: 46
+  pictures: 0.14
   # The public sets of the model card. A set of your own needs no entry.
   # Within a language or a format, both labels weigh about the same, so that neither is a sign of spam.
   sets:
@@ -41,7 +44,6 @@ data:
     # Pictures are weighed among themselves.
     ish: {ham: 2, spam: 4}
     dredze: {ham: 6, spam: 6}
-    dredze-archive: {spam: 2}
     logos: {ham: 1.5}
     screenshots: {ham: 2}
     receipts: {ham: 1}
@@ -49,7 +51,8 @@ data:
     memes: {ham: 1}
     banners: {ham: 4}
     qr: {ham: 0.3}
-    # Not used: the first two are ordinary photographs to the eye, and the last is for non-commercial use only.
+    # Not used: the first three hold pictures that are innocent to the eye, and the last is for non-commercial use.
+    dredze-archive: {}
     challenge1: {}
     challenge2: {}
     phishing-pot: {}
