@@ -5,6 +5,7 @@ theirs through the entry point group `spamlens.commands`. Only the command that 
 """
 
 import argparse
+import gc
 import importlib
 import os
 import signal
@@ -24,6 +25,7 @@ Command = Callable[[argparse.ArgumentParser], None]
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
+    gc.set_threshold(100_000)  # Collecting while the libraries load costs a fifth of the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Threads would only slow the start.
     parser = argparse.ArgumentParser("spamlens", description="A spam filter for Postfix and Sendmail.")
     parser.add_argument("--version", action="version", version=f"spamlens {__version__}")

@@ -5,8 +5,6 @@ import unicodedata
 from collections.abc import Mapping
 from functools import cache
 
-from confusable_homoglyphs.confusables import confusables_data
-
 _LATIN = "a-zA-Z\xc0-\xd6\xd8-\xf6\xf8-\u024f"
 _CYRILLIC = "\u0400-\u052f"
 # Greek, Cyrillic, Armenian, Cherokee and Lisu: the scripts whose letters pass for Latin ones.
@@ -46,6 +44,8 @@ def undisguise(text: str) -> tuple[str, int]:
 @cache
 def to_latin() -> dict[int, str]:
     """A translation table from look-alike letters to the ASCII letters that they pass for."""
+    from confusable_homoglyphs.confusables import confusables_data
+
     table = {}
     for letter in "abcdefghijklmnopqrstuvwxyzABCDEFGHJKLMNOPQRSTUVWXYZ":
         for twin in (entry["c"] for entry in confusables_data.get(letter, ())):

@@ -81,12 +81,13 @@ def _tidied(model: onnx.ModelProto, module: torch.nn.Module) -> onnx.ModelProto:
 
 
 def _with_int8_weights(model: onnx.ModelProto) -> onnx.ModelProto:
-    """Store convolutions as int8 with a scale for each channel. The runtime expands them once, on loading.
+    """Store the upper stages' pointwise convolutions as int8, with a scale for each channel.
 
-    MobileNet's activations do not survive eight bits, and its float kernels are as fast as the int8 ones.
+    They are two thirds of the weights. Rounding the small early and depthwise ones too moves the logits of some
+    pictures by five. The runtime expands the weights once, on loading, and computes in float.
     """
     graph, nodes = model.graph, []
-    for weight in [weight for weight in graph.initializer if len(weight.dims) == 4 and weight.dims[0] > 1]:
+    for weight in [w for w in graph.initializer if w.name.startswith("upper.") and w.dims[2:] == [1, 1]]:
         name, values = weight.name, numpy_helper.to_array(weight)
         scale = np.maximum(np.abs(values).max(axis=(1, 2, 3), keepdims=True), 1e-12) / 127
         weight.CopyFrom(numpy_helper.from_array(np.round(values / scale).astype(np.int8), f"{name}_quantized"))

@@ -5,6 +5,7 @@ be killed at any moment. Its answers are JSON: the front must be able to distrus
 """
 
 import contextlib
+import gc
 import importlib
 import json
 import os
@@ -22,6 +23,7 @@ MAX_MEMORY = 900 << 20
 
 
 def main(channel: Connection) -> None:
+    gc.disable()  # Until all is loaded, it would only slow the start.
     from spamlens import Classifier, SpamlensError
     from spamlens.authentication import is_verified
     from spamlens.mail import Address
@@ -34,6 +36,9 @@ def main(channel: Connection) -> None:
     except SpamlensError as error:
         channel.send_bytes(json.dumps({"error": str(error)}).encode())
         return
+    _load_everything()
+    gc.freeze()
+    gc.enable()
     _confine()
     channel.send_bytes(json.dumps({"model": classifier.version}).encode())
     while True:
@@ -58,7 +63,6 @@ def _confine() -> None:
     resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if os.geteuid() == 0:
-        _load_everything()
         nobody = pwd.getpwnam("nobody")
         with contextlib.suppress(OSError):  # A container may have no other user to become.
             os.setgroups([])
@@ -67,17 +71,19 @@ def _confine() -> None:
 
 
 def _load_everything() -> None:
-    """Load what is otherwise loaded on first use: root's files may be closed to nobody."""
+    """Now and not on first use: no message should wait, and root's files may be closed to nobody."""
     import encodings
 
     from PIL import Image
 
+    from spamlens.disguise import to_latin
     from spamlens.reading.decoding import to_text
 
     for name in ["spamlens.reading.pdf", *(f"encodings.{m.name}" for m in pkgutil.iter_modules(encodings.__path__))]:
         with contextlib.suppress(ImportError):  # Some codecs are for Windows.
             importlib.import_module(name)
     Image.init()
+    to_latin()
     to_text("Grüße, señor, добрый день".encode("gb18030"))
 
 

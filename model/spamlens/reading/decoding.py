@@ -6,7 +6,6 @@ import re
 
 import pybase64
 import webencodings
-from bs4 import UnicodeDammit
 
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # It warns about every undecodable byte.
 
@@ -26,6 +25,10 @@ def to_text(data: bytes, charset: str = "", html: bool = False) -> str:
     known = webencodings.lookup(charset) if "ascii" not in charset else None
     if codec := _CODECS.get(charset) or (known and _CODECS.get(known.name, known.codec_info.name)):
         return data.decode(codec if codec not in ("replacement", "x-user-defined") else "latin-1", "replace")
+    if data.isascii():
+        return data.decode()
+    from bs4 import UnicodeDammit  # Slow to load, and most mail never needs it.
+
     return UnicodeDammit(data, is_html=html, user_encodings=["utf-8"]).unicode_markup or ""
 
 
