@@ -17,6 +17,8 @@ training:
 
 decision:
   cost_ratio: 9
+  # Chosen on the development sets, so that at most 1% of their ham is flagged.
+  spam_share: {TEXT: 0.25, IMAGE: 0.07, MULTIMODAL: 0.42}
 
 data:
   written: 46
