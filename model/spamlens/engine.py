@@ -22,6 +22,7 @@ class Encoded(NamedTuple):
 def open_graph(path: Path) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1  # Workers are the parallelism.
+    options.enable_mem_pattern = False  # It would plan anew for every length of text.
     options.log_severity_level = 3
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 

@@ -30,6 +30,8 @@ _SILENT = {
     "body": milter.P_NR_BODY,
 }
 _WANTED = sum(_SILENT.values()) | milter.P_NODATA | milter.P_NOEOH | milter.P_NOUNKNOWN | milter.P_HDR_LEADSPC
+_RESERVE_AHEAD = 1 << 15
+"""Bytes, so that not every header takes the service's lock."""
 _RESULTS = {Action.REJECT: milter.REJECT, Action.TEMPFAIL: milter.TEMPFAIL, Action.QUARANTINE: milter.DISCARD}
 
 
@@ -159,8 +161,10 @@ class Session:
             return
         if message.size > MAX_BYTES:
             self._settle(message, self.service.refuse(Limit.SIZE, message.envelope))
-        elif self.service.reserve(len(data)):
-            message.reserved += len(data)
+        elif message.size <= message.reserved:
+            buffer.append(data)
+        elif self.service.reserve(more := len(data) + _RESERVE_AHEAD):
+            message.reserved += more
             buffer.append(data)
         else:
             self._settle(message, policy.deferral("is overloaded"))

@@ -38,6 +38,7 @@ def main(channel: Connection) -> None:
         return
     _load_everything()
     gc.freeze()
+    gc.set_threshold(20_000)
     gc.enable()
     _confine()
     channel.send_bytes(json.dumps({"model": classifier.version}).encode())

@@ -40,12 +40,12 @@ def read_html(markup: str, most_tags: int = MAX_TAGS) -> Content:
     if would_be_slow(markup, min(tags, most_tags)):
         return strip_markup(markup + beyond)
     tree = LexborHTMLParser(markup.encode("utf-8", "ignore"))
-    if tree.css_first("input[type=password i]"):
+    if any((node.attrs.get("type") or "").lower() == "password" for node in tree.tags("input")):
         content.marks.add("PASSWORD_FORM")
     if remove_hidden(tree, quirks="<!doctype" not in markup[:1000].lower()) > MUCH_HIDDEN:
         content.marks.add("HIDDEN_TEXT")
     _read_links(tree, content)
-    _read_images(tree, content)
+    _read_images(tree, content, embeds="url(" in markup or "URL(" in markup)
     for block in tree.css(_BLOCKS):
         block.insert_before(" ")
         block.insert_after(" ")
@@ -59,9 +59,10 @@ def read_html(markup: str, most_tags: int = MAX_TAGS) -> Content:
 
 def would_be_slow(markup: str, tags: int) -> bool:
     """The parser reopens each distinct unclosed formatting tag in every block, and compares all attribute pairs."""
-    if tags > 1000 and tags * len(set(_FORMATTING.findall(markup))) > 600_000:
+    if tags > 1500 and tags * len(set(_FORMATTING.findall(markup))) > 600_000:
         return True
-    return any(len(tag.split(None, 1000)) > 1000 for tag in _LONG_TAG.findall(markup))
+    long_tags = (tag for piece in markup.split(">") if len(piece) > 4000 for tag in _LONG_TAG.findall(piece))
+    return any(len(tag.split(None, 1000)) > 1000 for tag in long_tags)
 
 
 def strip_markup(markup: str) -> Content:
@@ -74,7 +75,7 @@ def strip_markup(markup: str) -> Content:
 
 
 def _read_links(tree: LexborHTMLParser, content: Content) -> None:
-    base = tree.css_first("base[href]")
+    base = next((node for node in tree.tags("base") if "href" in node.attrs), None)
     for node in tree.css("a[href],area[href],form[action]"):
         url = (node.attrs.get("action" if node.tag == "form" else "href") or "").strip()
         if url[:7].lower() == "mailto:":
@@ -87,8 +88,9 @@ def _read_links(tree: LexborHTMLParser, content: Content) -> None:
             url = base.attrs.get("href") or ""
         if link := link_to(url, 2 if text and _is_button(node) else 1, text):
             content.links.append(link)
-    for node in tree.css("meta[http-equiv=refresh i]"):
-        content.links += links_in(node.attrs.get("content") or "", 2)
+    for node in tree.tags("meta"):
+        if (node.attrs.get("http-equiv") or "").lower() == "refresh":
+            content.links += links_in(node.attrs.get("content") or "", 2)
 
 
 def _is_button(node: LexborNode) -> bool:
@@ -102,9 +104,9 @@ def _is_button(node: LexborNode) -> bool:
     )
 
 
-def _read_images(tree: LexborHTMLParser, content: Content) -> None:
+def _read_images(tree: LexborHTMLParser, content: Content, embeds: bool) -> None:
     sources = [node.attrs.get("src") or node.attrs.get("background") or "" for node in tree.css("img,[background]")]
-    for node in tree.css('[style*="data:" i]'):
+    for node in tree.css('[style*="data:" i]') if embeds else ():
         sources += _STYLE_IMAGE.findall(node.attrs.get("style") or "")
     for source in dict.fromkeys(map(str.strip, sources)):
         if prefix := _DATA_IMAGE.match(source):

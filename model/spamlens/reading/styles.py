@@ -24,8 +24,6 @@ _MAY_HIDE = re.compile(
     r"|color\s*:\s*(?:transparent|rgba)|font(?:-size)?\s*:\s*(?:[01](?![\d.a-oq-z])|0[.a-z]|\.|1\.\d+p)"
     r"|position\s*:\s*absolute"
 )
-_HINTS = ("none", "vis", "overflow", "opacity", "font", "transp", "rgba", "absolute")
-_SUSPECTS = ",".join(f'[style*="{word}" i]' for word in _HINTS)
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|<!--|-->", re.S)
 _BRACE = re.compile(r"([^{}]*)([{}]|\Z)")
 _DESKTOP = re.compile(r"\s*(?:only\s+)?(?:all|screen)?(?:\s*(?:and\s*)?\(\s*min-width\s*:\s*\d{1,3}px\s*\))?\s*")
@@ -38,11 +36,12 @@ class Cascade:
     def __init__(self, tree: LexborHTMLParser) -> None:
         sheets = (f"@media {node.attrs.get('media') or ''}{{{node.text()}}}" for node in tree.tags("style"))
         sheet = _COMMENT.sub("", "\n".join(sheets))
-        styled = [(node, (node.attrs.get("style") or "").lower()) for node in tree.css(_SUSPECTS)]
-        inline = {style for style in {style for _, style in styled} if _MAY_HIDE.search(style)}
+        styled = [(node, node.attrs.get("style") or "") for node in tree.css("[style]")]
+        inline = {style for style in {style for _, style in styled} if _MAY_HIDE.search(style.lower())}
         suspects = [node for node, style in styled if style in inline] + tree.css("[hidden]")
+        self._inline: dict[str, _Declarations] = {}
         blocks = list(_blocks(sheet)) if suspects or _MAY_HIDE.search(sheet.lower()) else []
-        hiding = " ".join([*inline, *(block for _, block in blocks)])
+        hiding = " ".join([*map(str.lower, inline), *(block for _, block in blocks)])
         contested = {found.partition(":")[0].strip() for found in _MAY_HIDE.findall(hiding)}
         rules = [
             (selector, declarations, hides)
@@ -66,10 +65,10 @@ class Cascade:
         self.suspects = list({node.mem_id: node for node in suspects}.values())
 
     def style(self, node: LexborNode) -> Style:
-        inline = (node.attrs.get("style") or "").lower()
-        declared = self._matched.get(node.mem_id, {}) | _declarations(
-            _COMMENT.sub("", inline) if "/*" in inline else inline
-        )
+        inline = node.attrs.get("style") or ""
+        if inline not in self._inline:  # A page repeats few styles many times.
+            self._inline[inline] = _declarations(_COMMENT.sub("", inline.lower()))
+        declared = self._matched.get(node.mem_id, {}) | self._inline[inline]
         return {name: value for (_, name), value in sorted(declared.items())}
 
 
