@@ -37,6 +37,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         status: int = options.run(options)
         sys.stdout.flush()
+        gc.freeze()  # Python would otherwise walk every object on its way out.
     except SpamlensError as error:
         complain(error)
         return ERROR
