@@ -16,6 +16,9 @@ TOOLS = Path(__file__).parent.parent / ".tools"
 
 
 class MailServer:
+    environment = None
+    """For commands that call this server's own programs."""
+
     def connect(self):
         return smtplib.SMTP("127.0.0.1", self.port, "client.test", timeout=60)
 
@@ -41,6 +44,7 @@ class Postfix(MailServer):
         owner = "postfix" if root == Path("/") else "daemon"
         self.group = grp.getgrgid(pwd.getpwnam(owner).pw_gid).gr_name
         libraries = root / "usr/lib/postfix"
+        self.environment = os.environ | {"PATH": f"{root}/usr/sbin:/usr/bin", "LD_LIBRARY_PATH": str(libraries)}
         (folder / "main.cf").write_text(f"""
 compatibility_level = 3.6
 queue_directory = {self.queue}

@@ -100,12 +100,12 @@ def test_lists_domains_and_the_subject_tag(filtering, mta, mailbox):
 def test_doctor_passes_a_working_set_up_and_names_each_fault(filtering, mta):
     daemon = filtering(quarantine_score=8)
     options = ["--socket", daemon.address, "--mta-config", mta.folder]
-    healthy = daemon.run("doctor", *options)
+    healthy = daemon.run("doctor", *options, env=mta.environment)
     assert healthy.returncode == 0 and healthy.stdout.count("ok  ") == 6, healthy.stdout
     daemon.configure(
         quarantine_score=8, allow=["example.com"], model="/no/model", release_via=f"127.0.0.1:{free_port()}"
     )
-    faulty = daemon.run("doctor", *options[2:], "--socket", daemon.address + "x")
+    faulty = daemon.run("doctor", *options[2:], "--socket", daemon.address + "x", env=mta.environment)
     assert faulty.returncode == 1 and faulty.stdout.count("FAULT") == 5
     for remedy in ("Set authserv_ids", "model activate", "systemctl start", "set release_via", "Run `spamlens setup"):
         assert remedy in faulty.stdout
