@@ -2,7 +2,7 @@
 #
 # Root and the service user read /etc/spamlens/spamlens.yaml, others ~/.config/spamlens/spamlens.yaml, unless
 # --config names a file. Options on the command line win. Relative paths start from this file's folder.
-# `systemctl reload spamlens` applies all but the socket settings.
+# `systemctl reload spamlens` applies all but the settings with "socket" in their name, which need a restart.
 
 # Where the mail server connects: unix:PATH or inet:PORT@HOST. The milter protocol has no login, so inet:PORT
 # listens on loopback alone. By default it is /var/spool/postfix/spamlens/spamlens.sock, which a chrooted Postfix
