@@ -121,13 +121,17 @@ class Pool:
 
     def scan(self, raw: bytes) -> Scan | None:
         """The full verdict, or else one from headers and plain text, or else none. Raises Overloaded."""
-        for mode, patience in ((FULL, 1), (PLAIN, 4)):
+        attempts = [(FULL, 1), (PLAIN, 4)]
+        for mode, patience in attempts:
             worker = self._borrow()
             try:
                 scan = worker.scan(mode, raw, patience * self.config.deadline_seconds)
             except WorkerFailed as failure:
                 log.warning("worker_failed", cause=str(failure), scan="full" if mode == FULL else "plain")
                 self._replace(worker)
+                # A worker that died without reading the message is no reason to read it less well.
+                if isinstance(failure.__cause__, ConnectionError) and mode == FULL and len(attempts) == 2:
+                    attempts.insert(1, (FULL, 1))
             else:
                 self.idle.put(worker)
                 return scan

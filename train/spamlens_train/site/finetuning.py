@@ -28,6 +28,8 @@ from .retraining import Candidate, Situation
 NAME = "tuned"
 PASSES = 8
 STEPS = range(40, 1500)
+LABEL_WEIGHT = 0.2
+"""Of one label, in the recipe's weights of sets. More would let a few odd labels unlearn plain spam."""
 GENTLENESS = 0.25
 """The share of the recipe's learning rates that is used."""
 
@@ -46,7 +48,7 @@ def finetuned(situation: Situation, folder: Path) -> Candidate:
     )
 
     beliefs = dict(zip(taught.labels, taught.beliefs().tolist(), strict=True))
-    scale = min(1, 2 * recipe.data.other_sets / sum(beliefs.values()))
+    scale = min(LABEL_WEIGHT, 2 * recipe.data.other_sets / sum(beliefs.values()))
     samples = list(written_samples(recipe))
     for label, raw in labels.messages(store, taught.labels):
         mail = parse(raw)
